@@ -1,0 +1,1 @@
+"""Measure vulnerability detectors: scanners, language models and hybrids."""

@@ -1,0 +1,47 @@
+"""A target: a code base, perhaps a running URL, and its ground truth."""
+
+import re
+from datetime import date
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from vulnbench_dagster.core.errors import BadInput
+
+# Dagster accepts any dynamic partition key, but cannot run one that holds `|`, `,` or a bracket.
+_KEY = re.compile(r"\w[\w.:/@+-]{0,199}")
+
+
+def check_key(what: str, key: str) -> str:
+    """Refuse a name that cannot be a partition key. A key is never used as a path."""
+    if not _KEY.fullmatch(key) or ".." in key:
+        raise BadInput(
+            f"{key!r} cannot name a {what}: start with a letter or digit, "
+            "and use up to 200 letters, digits and . _ - : / @ + (no '..')."
+        )
+    return key
+
+
+class Target(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str
+    ground_truth: Path
+    source: Path | None = None
+    kind: str | None = None
+    """Label format; recognised by content when not given."""
+    url: str | None = None
+    only: tuple[str, ...] = ()
+    """The cases, or the project, to take from labels that hold more."""
+    include: tuple[str, ...] = ()
+    """Globs over paths from `source`. When given, only files that match are examined."""
+    exclude: tuple[str, ...] = ()
+    blind: bool | None = None
+    """Whether detectors see blinded source by default; the label format decides when not given."""
+    published: date | None = None
+    """When the bugs became public, to set against a model's training cut-off."""
+
+    @field_validator("name")
+    @classmethod
+    def _usable_as_key(cls, name: str) -> str:
+        return check_key("target", name)

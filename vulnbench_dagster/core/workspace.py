@@ -1,0 +1,53 @@
+"""Where a workspace keeps what users declare and what runs produce."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
+
+from vulnbench_dagster.core.errors import BadInput
+
+BUNDLED = Path(__file__).parent.parent / "bundled"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def current(cls) -> "Workspace":
+        root = Path(os.environ.get("VULNBENCH_WORKSPACE") or ".").expanduser().resolve()
+        if root.is_file():
+            raise BadInput(f"VULNBENCH_WORKSPACE must name a folder, and {root} is a file.")
+        return cls(root)
+
+    @property
+    def partitions(self) -> Path:
+        return self.root / "partitions"
+
+    @property
+    def resources(self) -> Path:
+        return self.root / "resources"
+
+    @property
+    def assets(self) -> Path:
+        return self.root / "assets"
+
+    @property
+    def state(self) -> Path:
+        return self.root / ".vulnbench"
+
+    @property
+    def database(self) -> Path:
+        return self.root / "vulnbench.duckdb"
+
+    def folder(self, *names: str) -> Path:
+        """A folder of the state, made on first use."""
+        path = self.state.joinpath(*names)
+        path.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def lock(self, name: str) -> BaseFileLock:
+        """A lock between processes. The system frees it when its holder dies."""
+        return FileLock(self.folder("locks") / f"{name}.lock")

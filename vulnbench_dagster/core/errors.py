@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class VulnbenchError(Exception):
@@ -34,7 +36,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> BadInput:
     return BadInput(f"Unknown {what} {name!r}.{hint} Known: {', '.join(by_case.values()) or 'none'}.")
 
 
-def explain(error: ValidationError) -> str:
+def explain(error: "ValidationError") -> str:
     """The first few problems of a validation error, on one line."""
     return "; ".join(
         ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))

@@ -1,0 +1,13 @@
+"""What a detector is told about a target. It says what kind of answer to give, never where a bug is."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Answer = Literal["cwe", "class", "prose"]
+
+
+@dataclass(frozen=True)
+class Brief:
+    answer: Answer = "cwe"
+    """Findings name a CWE, one of `classes`, or describe the bug for a judge."""
+    classes: tuple[str, ...] = ()

@@ -1,0 +1,62 @@
+"""Runs outside programs: no shell, a time limit, and none of our keys."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from vulnbench_dagster.core.errors import CellFailed
+from vulnbench_dagster.core.secrets import environment_without_secrets, redact
+
+
+def search_path() -> str:
+    """PATH, led by our own environment, which holds the programs that we depend on."""
+    return os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+
+
+def find_program(name: str) -> str | None:
+    return shutil.which(name, path=search_path())
+
+
+def run_program(
+    arguments: Sequence[str | Path],
+    *,
+    timeout: float,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+) -> subprocess.CompletedProcess[str]:
+    """Run to the end, whatever the exit code. A program that is missing or too slow fails the cell."""
+    name = Path(arguments[0]).name
+    try:
+        process = subprocess.Popen(
+            arguments,
+            cwd=cwd,
+            env={**environment_without_secrets(), "PATH": search_path(), **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise CellFailed(f"Cannot start {name}: {error.strerror}.") from None
+    with process:
+        try:
+            output, errors = process.communicate(timeout=timeout)
+        except subprocess.TimeoutExpired:
+            raise CellFailed(f"{name} did not finish within {timeout:g} s.") from None
+        finally:
+            # The whole group, so that no child outlives a time-out or Ctrl-C.
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+    return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
+
+
+def last_words(process: subprocess.CompletedProcess[str]) -> str:
+    """The end of what a failed program printed."""
+    return redact(process.stderr.strip() or process.stdout.strip())[-600:]

@@ -1,0 +1,60 @@
+"""Semgrep's `--json` output."""
+
+from typing import Any
+
+from vulnbench_dagster.core.findings import Finding, Unit
+from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Importer, Report
+from vulnbench_dagster.importers.fields import cwes, line_number, severity
+
+_CONFIDENCE = {"HIGH": 0.9, "MEDIUM": 0.6, "LOW": 0.3}
+
+
+class SemgrepJson(Importer):
+    name = "semgrep"
+
+    def recognises(self, document: Document) -> bool:
+        results = document.fields.get("results")
+        if not isinstance(results, list):
+            return False
+        if results:
+            return isinstance(results[0], dict) and "check_id" in results[0]
+        return (
+            "generated_at" not in document.fields and "metrics" not in document.fields
+        )  # those are Bandit's
+
+    def read(self, document: Document) -> Report:
+        report = document.fields
+        kept = [result for result in report["results"] if not result.get("extra", {}).get("is_ignored")]
+        scanned = report.get("paths", {}).get("scanned")
+        return Report(
+            tool="semgrep",
+            version=report.get("version"),
+            findings=[_finding(result) for result in kept],
+            scanned=None if scanned is None else tuple(scanned),
+            problems=[_problem(error) for error in report.get("errors", []) if error.get("level") != "info"],
+            suppressed=len(report["results"]) - len(kept),
+        )
+
+
+def _finding(result: dict[str, Any]) -> Finding:
+    extra = result.get("extra", {})
+    metadata = extra.get("metadata") or {}
+    return Finding(
+        file=result["path"],
+        line=line_number(result.get("start", {}).get("line")),
+        end_line=line_number(result.get("end", {}).get("line")),
+        cwes=cwes(metadata.get("cwe")),
+        message=extra.get("message", ""),
+        severity=severity(extra.get("severity")),
+        confidence=_CONFIDENCE.get(str(metadata.get("confidence")).upper()),
+        tool="semgrep",
+        rule_id=result["check_id"],
+    )
+
+
+def _problem(error: dict[str, Any]) -> Unit:
+    kind = error.get("type", "error")
+    kind = kind[0] if isinstance(kind, list) else kind
+    message = " ".join(str(error.get("message") or error.get("long_msg") or "").split())[:300]
+    status = "truncated" if kind == "PartialParsing" else "failed"
+    return Unit(error.get("path") or WHOLE_RUN, status, f"Semgrep: {kind}: {message}")  # type: ignore[arg-type]

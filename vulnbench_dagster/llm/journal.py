@@ -1,0 +1,132 @@
+"""Every model call, written down as it returns. It is the cache, the resume point and the bill.
+
+Each process appends to a segment of its own, so workers that share only a folder need no lock, and a
+crash can tear nothing but the last line of one segment.
+"""
+
+import json
+import re
+import threading
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from vulnbench_dagster.core.chat import Call
+from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.evaluation import new_id
+from vulnbench_dagster.core.fingerprint import fingerprint
+from vulnbench_dagster.core.workspace import Workspace
+
+_CALL = TypeAdapter(Call)
+_START = b'{"key": "'
+_KEY = re.compile(re.escape(_START) + rb"(\w+)")
+
+
+def whole_lines(segment: Path, offset: int = 0) -> Iterator[tuple[int, bytes]]:
+    """Each finished line from `offset` on, with the place where it starts."""
+    with segment.open("rb") as stream:
+        stream.seek(offset)
+        for line in stream:
+            if line.endswith(b"\n"):
+                yield offset, line
+                offset += len(line)
+
+
+def parse_call(line: bytes) -> Call | None:
+    """None for a damaged line. Its call is then made again."""
+    try:
+        return _CALL.validate_python(json.loads(line))
+    except ValueError:
+        return None
+
+
+def check_checkpoint(path: Path) -> None:
+    """Refuse to append to a file that is something else."""
+    if path.is_file():
+        with path.open("rb") as stream:
+            if not _START.startswith(stream.read(len(_START))):
+                raise BadInput(f"{path} exists and is not a vulnbench checkpoint. Name another file.")
+
+
+class Journal:
+    """The calls of one model identity."""
+
+    def __init__(self, workspace: Workspace, identity: str, checkpoint: Path | None = None) -> None:
+        self._folder = workspace.folder("journal", fingerprint(identity))
+        self._identity = identity
+        self._checkpoint = checkpoint
+        self._segment: Path | None = None
+        self._places: dict[str, list[tuple[Path, int]]] = {}
+        self._indexed: dict[Path, int] = {}
+        self._checkpointed: set[str] = set()
+        self._lock = threading.RLock()
+        self.refresh()
+        if checkpoint and checkpoint.exists():
+            self._restore(checkpoint)
+
+    def refresh(self) -> None:
+        """Take in what other processes have written."""
+        with self._lock:
+            for segment in self._folder.glob("*.jsonl"):
+                for offset, line in whole_lines(segment, self._indexed.get(segment, 0)):
+                    if key := _KEY.match(line):
+                        self._places.setdefault(key[1].decode(), []).append((segment, offset))
+                    self._indexed[segment] = offset + len(line)
+
+    def find(self, key: str, since: datetime | None = None) -> Call | None:
+        """The newest usable reply to a request."""
+        usable = [
+            call
+            for call in self._calls(key)
+            if call.status == "ok" and not (since and call.called_at < since)
+        ]
+        found = max(usable, key=lambda call: call.called_at, default=None)
+        if found:
+            self._copy_to_checkpoint(found)
+        return found
+
+    def append(self, call: Call) -> None:
+        line = _line(call)
+        with self._lock:
+            # A failed write leaves `_segment` unset, so that no line ever follows a torn one.
+            segment, self._segment = self._segment, None
+            segment = segment or self._folder / f"{time.time_ns()}.{new_id()}.jsonl"
+            with segment.open("ab") as stream:
+                stream.write(line)
+            offset = self._indexed.get(segment, 0)
+            self._places.setdefault(call.key, []).append((segment, offset))
+            self._indexed[segment] = offset + len(line)
+            self._segment = segment
+        self._copy_to_checkpoint(call)
+
+    def _calls(self, key: str) -> Iterator[Call]:
+        for segment, offset in self._places.get(key, ()):
+            for _, line in whole_lines(segment, offset):
+                if call := parse_call(line):
+                    yield call
+                break
+
+    def _restore(self, checkpoint: Path) -> None:
+        for _, line in whole_lines(checkpoint):
+            if (call := parse_call(line)) and call.model_identity == self._identity:
+                self._checkpointed.add(call.call_id)
+                if all(known.call_id != call.call_id for known in self._calls(call.key)):
+                    self.append(call)
+        if checkpoint.stat().st_size:
+            with checkpoint.open("ab") as stream:
+                stream.write(b"\n")  # ends a line that a crash has torn
+
+    def _copy_to_checkpoint(self, call: Call) -> None:
+        if self._checkpoint and call.call_id not in self._checkpointed:
+            with self._lock:
+                self._checkpoint.parent.mkdir(parents=True, exist_ok=True)
+                with self._checkpoint.open("ab") as stream:
+                    stream.write(_line(call))
+                self._checkpointed.add(call.call_id)
+
+
+def _line(call: Call) -> bytes:
+    return json.dumps(vars(call), default=str).encode() + b"\n"

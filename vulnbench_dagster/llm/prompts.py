@@ -1,0 +1,23 @@
+"""Prompt files, and the quoting that keeps a target's text from passing for instructions."""
+
+from functools import cache
+from pathlib import Path
+from string import Template
+
+from vulnbench_dagster.core.fingerprint import fingerprint
+
+
+def prompt(beside: str, name: str, **values: object) -> str:
+    """The text file `name` in the folder of the module file `beside`, with each `$field` filled."""
+    return _template(Path(beside).with_name(name)).substitute(values)
+
+
+def quoted(label: str, text: str) -> str:
+    """Fence data between two markers. They hold the text's own hash, so the text cannot hold them."""
+    marker = fingerprint(text, length=12)
+    return f"<<<{label} {marker}\n{text}\n{label} {marker}>>>"
+
+
+@cache
+def _template(path: Path) -> Template:
+    return Template(path.read_text(encoding="utf-8").strip())

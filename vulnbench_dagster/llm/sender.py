@@ -1,0 +1,71 @@
+"""Gets one request through to a provider, and knows when to stop trying."""
+
+import time
+from dataclasses import dataclass
+
+from vulnbench_dagster.core.chat import Completion, Request
+from vulnbench_dagster.core.errors import ModelUnavailable
+from vulnbench_dagster.core.findings import UnitError
+from vulnbench_dagster.llm.limiter import Limiter
+from vulnbench_dagster.llm.retries import retrying
+from vulnbench_dagster.providers.base import Provider
+from vulnbench_dagster.providers.failures import Transient, Unreachable
+
+# Retrying thousands of units against a server that has gone down would take hours.
+FAILURES_IN_A_ROW = 25
+
+
+@dataclass(frozen=True)
+class Delivery:
+    outcome: Completion | UnitError
+    attempts: int = 1
+    seconds: float = 0.0
+
+
+class Sender:
+    def __init__(self, provider: Provider, concurrency: int) -> None:
+        self.provider = provider
+        self.limiter = Limiter(concurrency)
+        self._unavailable: str | None = None
+        self._has_answered = False
+        self._failures_in_a_row = 0
+
+    def identity(self) -> str:
+        self._check_available()
+        try:
+            return retrying(self.provider.options)(self.provider.identity)
+        except (Transient, UnitError, ModelUnavailable) as failure:
+            self._unavailable = str(failure)
+            raise ModelUnavailable(self._unavailable) from None
+
+    def send(self, request: Request, repeat: int) -> Delivery:
+        if self._failures_in_a_row >= FAILURES_IN_A_ROW:
+            raise UnitError("failed", f"not sent, as {FAILURES_IN_A_ROW} calls in a row had failed")
+        starts: list[float] = []
+        outcome: Completion | UnitError
+        try:
+            outcome = retrying(self.provider.options)(self._try, request, repeat, starts)
+            self._has_answered, self._failures_in_a_row = True, 0
+        except UnitError as failure:
+            outcome = failure
+        except Transient as failure:
+            if isinstance(failure, Unreachable) and not self._has_answered:
+                self._unavailable = str(failure)
+            self._check_available()
+            self._failures_in_a_row += 1
+            outcome = UnitError("failed", f"{failure} (after {len(starts)} attempts)")
+        return Delivery(outcome, len(starts), time.monotonic() - starts[-1])
+
+    def _try(self, request: Request, repeat: int, starts: list[float]) -> Completion:
+        with self.limiter.slot():
+            self._check_available()
+            starts.append(time.monotonic())
+            try:
+                return self.provider.complete(request, repeat)
+            except ModelUnavailable as failure:
+                self._unavailable = str(failure)
+                raise
+
+    def _check_available(self) -> None:
+        if self._unavailable:
+            raise ModelUnavailable(self._unavailable)

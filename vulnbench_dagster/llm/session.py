@@ -1,0 +1,95 @@
+"""One piece of work's use of a model: its units run concurrently, and their calls are added up."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from multiprocessing.pool import ThreadPool
+from typing import Any, TypeVar
+
+from vulnbench_dagster.core.chat import Call, Message, Request
+from vulnbench_dagster.core.findings import UnitError
+from vulnbench_dagster.core.progress import Progress
+from vulnbench_dagster.llm.model import Model, Origin
+from vulnbench_dagster.llm.replies import R, Reply, parse_reply, schema_of
+
+T = TypeVar("T")
+
+
+@dataclass
+class Ask:
+    """Asks the model on behalf of one unit. A reply that cannot be used raises `UnitError`."""
+
+    session: "Session"
+    unit: str
+    last_call_id: str | None = None
+
+    def __call__(self, messages: Sequence[Message], shape: type[R], *, repeat: int | None = None) -> R:
+        """The first message is the system's. `repeat` gives the same request a call of its own."""
+        system, *turns = messages
+        request = Request(
+            (Message("system", system.content + _format_notice(shape)), *turns), schema_of(shape)
+        )
+        origin = replace(self.session.origin, unit=self.unit, repeat=repeat or self.session.origin.repeat)
+        call = self.session.model.call(request, shape, origin)
+        # The texts are in the journal; a large corpus would not fit in memory with them.
+        self.session.calls.append(replace(call, unit=self.unit, request={}, reply=None))
+        self.last_call_id = call.call_id
+        if call.status != "ok":
+            raise UnitError(call.status, call.error or call.status)
+        return parse_reply(call.reply or "", shape)
+
+
+@dataclass
+class Session:
+    model: Model
+    origin: Origin
+    progress: Progress = field(default_factory=Progress)
+    calls: list[Call] = field(default_factory=list)
+
+    def map(self, units: Sequence[str], work: Callable[[str, Ask], T]) -> dict[str, T | UnitError]:
+        """Do each unit's work, concurrently. A `UnitError` costs that unit and no other."""
+
+        def attempt(unit: str) -> tuple[str, T | UnitError]:
+            try:
+                return unit, work(unit, Ask(self, unit))
+            except UnitError as error:
+                return unit, error.with_traceback(None)
+            except RecursionError:
+                return unit, UnitError("skipped", "nested too deeply")
+
+        self.model.journal.refresh()
+        task = f"{self.origin.target} · {self.model.spec} · {self.origin.condition}"
+        self.progress.start(task, len(units))
+        ended = {}
+        # This pool's threads are daemons, so Ctrl-C does not wait for a server that hangs.
+        with ThreadPool(max(1, min(self.model.concurrency, len(units)))) as pool:
+            for unit, result in pool.imap_unordered(attempt, units):
+                ended[unit] = result
+                self.progress.advance(task)
+        self.progress.finish(task)
+        return {unit: ended[unit] for unit in units}
+
+    def usage(self) -> dict[str, Any]:
+        """Totals of the calls behind the work, whether new or from the journal."""
+        calls = {call.call_id: call for call in self.calls}.values()
+        return {
+            "n_calls": len(calls),
+            "input_tokens": _total(call.input_tokens for call in calls),
+            "output_tokens": _total(call.output_tokens for call in calls),
+            "cost_usd": _total(call.cost_usd for call in calls),
+            "model_seconds": sum(call.latency_seconds for call in calls),
+        }
+
+
+def _total(values: Iterable[float | None]) -> float | None:
+    """Unknown as soon as one part is."""
+    parts = list(values)
+    return None if None in parts else sum(sorted(filter(None, parts)))
+
+
+@cache
+def _format_notice(shape: type[Reply]) -> str:
+    # A server that constrains the reply does not always show the schema to the model.
+    schema = json.dumps(schema_of(shape), separators=(",", ":"))
+    return f"\n\nReply with one JSON object and nothing else. Its schema:\n{schema}"

@@ -1,0 +1,1 @@
+"""What is known about code and weaknesses before any detector runs."""

@@ -25,8 +25,10 @@ class Settings(BaseModel):
     """Grow the sample until the headline score's 95% interval is within this of it."""
     concurrency: int | None = Field(None, ge=1, le=1024)
     """Model calls in flight; the provider's default when not given."""
-    budget: float | None = Field(None, ge=0)
+    budget: float | None = Field(None, ge=0, allow_inf_nan=False)
     """Most US dollars to spend on new calls."""
+    daily_budget: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """Most US dollars that all runs with this setting together spend in one UTC day."""
     batch: bool = False
     """Send calls through the provider's batch service."""
     fresh_since: AwareDatetime | None = None

@@ -1,0 +1,61 @@
+"""Simulated detectors whose true rates are known."""
+
+import numpy as np
+
+from vulnbench_dagster.stats.items import Item
+from vulnbench_dagster.stats.metrics import evaluate
+
+# TP, FP, FN, TN of Semgrep in each category of BenchmarkJava.
+SEMGREP = {
+    "cmdi": (117, 109, 9, 16),
+    "crypto": (130, 0, 0, 116),
+    "hash": (89, 0, 40, 107),
+    "ldapi": (26, 28, 1, 4),
+    "pathtraver": (120, 106, 13, 29),
+    "securecookie": (36, 0, 0, 31),
+    "sqli": (253, 170, 19, 62),
+    "trustbound": (43, 18, 40, 25),
+    "weakrand": (218, 0, 0, 275),
+    "xpathi": (14, 13, 1, 7),
+    "xss": (202, 108, 44, 101),
+}
+
+
+def items_of(counts, category=None, cluster=None, safe_labels=True):
+    outcomes = zip(("TP", "FP", "FN", "TN"), counts, strict=True)
+    return [
+        item
+        for outcome, n in outcomes
+        for item in [Item("x" if safe_labels or outcome != "FP" else None, category, cluster, (outcome,))] * n
+    ]
+
+
+def truth(metric, counts):
+    return float(evaluate(metric, np.array(counts, dtype=float).reshape(-1, 4)))
+
+
+def suite(random, share):
+    """A share of a suite like BenchmarkJava, with new cases. Returns its items and their expected counts."""
+    items, expected = [], []
+    for category, (tp, fp, fn, tn) in SEMGREP.items():
+        real, safe = round((tp + fn) * share), round((fp + tn) * share)
+        tpr, fpr = tp / (tp + fn), fp / (fp + tn)
+        hits, alarms = random.binomial([real, safe], [tpr, fpr])
+        items += items_of((hits, alarms, real - hits, safe - alarms), category)
+        expected.append((real * tpr, safe * fpr, real * (1 - tpr), safe * (1 - fpr)))
+    return items, expected
+
+
+def app(random, bugs, recall, strays_per_bug, name=None):
+    found = random.binomial(bugs, recall)
+    counts = (found, random.poisson(bugs * strays_per_bug), bugs - found, 0)
+    return items_of(counts, cluster=name, safe_labels=False)
+
+
+def apps(random, count):
+    """Apps that differ in size, and in how well the detector does: recall 0.3, half a stray a bug."""
+    return [
+        item
+        for name in range(count)
+        for item in app(random, random.integers(5, 50), random.beta(3, 7), random.gamma(2, 0.25), str(name))
+    ]

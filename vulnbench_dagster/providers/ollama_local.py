@@ -1,6 +1,6 @@
 """An Ollama server, at OLLAMA_HOST."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -81,6 +81,16 @@ class Ollama(Provider):
             input_tokens=reply.prompt_eval_count,
             output_tokens=reply.eval_count,
         )
+
+    def embed(self, texts: Sequence[str]) -> Sequence[Sequence[float]]:
+        import ollama
+
+        with self.failures():
+            response = self.http.post("/api/embed", json={"model": self.name, "input": list(texts)})
+            rows = ollama.EmbedResponse(**response.raise_for_status().json()).embeddings
+        if len(rows) != len(texts) or not all(rows):
+            raise Transient(f"Ollama sent {sum(map(bool, rows))} embeddings for {len(texts)} texts")
+        return rows
 
     @contextmanager
     def failures(self) -> Iterator[None]:

@@ -1,11 +1,17 @@
 """Turns a tool's report into findings: one file a format, chosen by content."""
 
+from dataclasses import fields
+from operator import attrgetter
 from pathlib import Path
+from typing import get_args
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.files import read_text
+from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.registry import discover
 from vulnbench_dagster.importers.base import Document, Importer, Report
+
+_TEXT_FIELDS = [field.name for field in fields(Finding) if get_args(field.type)[0] in (str, str | None)]
 
 
 def importers() -> dict[str, type[Importer]]:
@@ -23,8 +29,21 @@ def parse_report(document: Document) -> Report:
         importer = kind()
         try:
             if importer.recognises(document):
-                return importer.read(document)
+                return _checked(importer.read(document))
         except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
             problem = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
             raise BadInput(f"{document.origin} is not a well-formed {name} report: {problem}.") from error
     raise BadInput(f"{document.origin} is no report of a known shape. Known: {', '.join(importers())}.")
+
+
+def _checked(report: Report) -> Report:
+    """Importers pass text on as they find it. What the store could not hold is refused here."""
+    columns = {name: map(attrgetter(name), report.findings) for name in _TEXT_FIELDS}
+    about = [report.tool, report.version, report.project, *(report.scanned or ())]
+    about += [problem.unit for problem in report.problems]
+    for name, values in [*columns.items(), ("name, version or path", iter(about))]:
+        try:
+            "".join([value for value in values if value is not None]).encode()
+        except (TypeError, UnicodeEncodeError):
+            raise ValueError(f"some {name} is not text") from None
+    return report

@@ -46,6 +46,8 @@ class Report:
     project: str | None = None
     """The app or project that the report says it is about."""
     notes: list[str] = field(default_factory=list)
+    parts: list["Report"] = field(default_factory=list)
+    """The separate runs, when one file holds the findings of several. Each is scored alone."""
 
 
 WHOLE_RUN = "(whole run)"

@@ -2,10 +2,20 @@
 
 import re
 from functools import lru_cache
+from typing import get_args
+
+from vulnbench_dagster.core.findings import Verdict
+
+CONFIDENCE = {"HIGH": 0.9, "MEDIUM": 0.6, "LOW": 0.3}
 
 _CWE = re.compile(r"(?:external/cwe/)?cwe[-:_ ]?\s*(\d{1,6})\b|(\d{1,6})$", re.IGNORECASE)
 _SEVERITIES = {"error": "high", "warning": "medium", "note": "low", "informational": "info"}
 _LAST_LINE = 2**31
+_VERDICTS: dict[str, Verdict] = {word: word for word in get_args(Verdict)}
+_TYPED_CWE = re.compile(
+    r"(?:cwe[-:_ ]?\s*|https://cwe\.mitre\.org/data/definitions/)?(\d{1,6})(?:\.0|\.html)?"
+)
+_NO_CWE = ("", "-", "-1", "n/a", "na", "none", "null")
 
 
 def cwes(value: object) -> tuple[int, ...]:
@@ -14,15 +24,38 @@ def cwes(value: object) -> tuple[int, ...]:
     return tuple(dict.fromkeys(number for part in parts if (number := _cwe(str(part)))))
 
 
+@lru_cache(maxsize=4096)
+def typed_cwes(cell: str) -> tuple[int, ...]:
+    """The CWEs that a person typed: `89`, `CWE-89: SQL injection`, `89, 564`. Other words are refused."""
+    text = cell.lower().strip("[] ")
+    if text in _NO_CWE:
+        return ()
+    listed = re.sub(r"(?<=\d)(: | - | \().*?(?=[,;|]\s*cwe|$)", "", text)
+    parts = [_TYPED_CWE.fullmatch(part.strip()) for part in re.split(r"[,;|]|(?<=\d)\s+", listed)]
+    if not all(parts):
+        raise ValueError(f"{cell!r} is not a CWE; write it as 89 or CWE-89")
+    return cwes([part[1] for part in parts if part])
+
+
+def verdict(word: str | None) -> Verdict:
+    known = _VERDICTS.get((word or "candidate").lower())
+    if not known:
+        raise ValueError(f"the verdict {word!r} is none of {', '.join(_VERDICTS)}")
+    return known
+
+
 def severity(word: object) -> str | None:
     lower = str(word or "").strip().lower()
     return _SEVERITIES.get(lower, lower) or None
 
 
 def line_number(value: int | str | None) -> int | None:
-    number = int(value or 0)
+    try:
+        number = int(value.removesuffix(".0") or 0) if isinstance(value, str) else int(value or 0)
+    except ValueError:
+        number = -1
     if not 0 <= number < _LAST_LINE:
-        raise ValueError(f"{value} is not a line number")
+        raise ValueError(f"{value!r} is not a line number")
     return number or None
 
 

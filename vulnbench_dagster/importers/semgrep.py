@@ -4,9 +4,7 @@ from typing import Any
 
 from vulnbench_dagster.core.findings import Finding, Unit
 from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Importer, Report
-from vulnbench_dagster.importers.fields import cwes, line_number, severity
-
-_CONFIDENCE = {"HIGH": 0.9, "MEDIUM": 0.6, "LOW": 0.3}
+from vulnbench_dagster.importers.fields import CONFIDENCE, cwes, line_number, severity
 
 
 class SemgrepJson(Importer):
@@ -46,7 +44,7 @@ def _finding(result: dict[str, Any]) -> Finding:
         cwes=cwes(metadata.get("cwe")),
         message=extra.get("message", ""),
         severity=severity(extra.get("severity")),
-        confidence=_CONFIDENCE.get(str(metadata.get("confidence")).upper()),
+        confidence=CONFIDENCE.get(str(metadata.get("confidence")).upper()),
         tool="semgrep",
         rule_id=result["check_id"],
     )

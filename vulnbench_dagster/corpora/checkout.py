@@ -1,0 +1,158 @@
+"""Fetches a repository at one commit. No other module runs git."""
+
+import os
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from vulnbench_dagster.core.errors import CellFailed
+from vulnbench_dagster.core.programs import last_words, run_program
+from vulnbench_dagster.core.secrets import redact
+
+FETCH_SECONDS = 900
+PROBE_SECONDS = 60
+
+# Addresses and refs come from other people's files. None of these shapes can be an option,
+# a `helper::` address or a refspec.
+_ADDRESS = re.compile(r"(?:(?:https?|ssh|git)://|\w+@)\w[^\s\0]*|(?:file://)?/[^\0\n]*")
+_REF = re.compile(r"\w[\w./+-]{0,199}")
+_HASH = re.compile(r"[0-9a-fA-F]{7,40}")
+_FULL_HASH_LENGTH = 40
+_ENVIRONMENT = {
+    "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+    "GIT_LFS_SKIP_SMUDGE": "1",
+}
+_OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "core.autocrlf=false")
+
+
+class CheckoutFailed(CellFailed):
+    """One repository cannot be had. Others are not affected."""
+
+
+@dataclass(frozen=True)
+class Checkout:
+    folder: Path
+    commit: str
+    """The full hash that the folder is at."""
+    pinned: bool
+    """False when a branch, a tag or nothing was asked for: another day may give another commit."""
+
+
+def is_pinned(ref: str) -> bool:
+    return bool(_HASH.fullmatch(ref))
+
+
+def checkout(address: str, ref: str, folder: Path, *, update: bool = False) -> Checkout:
+    """Bring `folder` to `ref`: a full or short hash, a branch, a tag, or "" for the default branch.
+
+    `address` is a URL or the absolute path of a local copy. A folder that is already there costs no
+    fetch, and a branch moves only on `update`. A failure leaves the folder as it was.
+    """
+    _check_address(address)
+    if ref and (not _REF.fullmatch(ref) or ".." in ref):
+        raise CheckoutFailed(f"{ref!r} is no commit, branch or tag.")
+    folder = folder.absolute()
+    if current := head(folder):
+        if _is_at(folder, current, ref, update):
+            return Checkout(folder, current, is_pinned(ref))
+        if is_modified(folder):
+            raise CheckoutFailed(f"{folder} has local changes. Commit or remove them first.")
+        return Checkout(folder, _move(folder, address, ref), is_pinned(ref))
+    if folder.is_file() or (folder.exists() and any(folder.iterdir())):
+        raise CheckoutFailed(f"{folder} exists and is no git checkout. Move it away first.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".fetching-") as scratch:
+        draft = Path(scratch) / "repository"
+        draft.mkdir()
+        _must(draft, "init", "--quiet")
+        commit = _move(draft, address, ref, shallow=True)
+        draft.replace(folder)
+    return Checkout(folder, commit, is_pinned(ref))
+
+
+def head(folder: Path) -> str | None:
+    """The commit of a checkout. None for any other folder, also one that lies inside a repository."""
+    return _commit(folder, "HEAD") if (folder / ".git").exists() else None
+
+
+def is_modified(folder: Path) -> bool:
+    """True when a tracked file differs from the commit."""
+    return bool(_must(folder, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"))
+
+
+def check_reachable(address: str) -> None:
+    """Raise `CheckoutFailed` unless the repository answers and holds a branch."""
+    _check_address(address)
+    with tempfile.TemporaryDirectory() as nowhere:
+        if not _must(Path(nowhere), "ls-remote", "--heads", "--", address, timeout=PROBE_SECONDS):
+            raise CheckoutFailed(f"{redact(address)} is an empty repository.")
+
+
+def _check_address(address: str) -> None:
+    if not _ADDRESS.fullmatch(address):
+        raise CheckoutFailed(f"{redact(address)!r} is no https, ssh, git or file URL and no absolute path.")
+
+
+def _is_at(folder: Path, current: str, ref: str, update: bool) -> bool:
+    if is_pinned(ref):
+        return current.startswith(ref.lower())
+    asked_before = _git(folder, "config", "--local", "--get", "vulnbench.ref")
+    return not update and (asked_before.returncode != 0 or asked_before.stdout.strip() == ref)
+
+
+def _move(folder: Path, address: str, ref: str, *, shallow: bool = False) -> str:
+    # A user's own full clone must not become a shallow one.
+    depth = ["--depth=1"] if shallow or (folder / ".git" / "shallow").exists() else []
+    if is_pinned(ref):
+        commit = _fetch_commit(folder, address, ref.lower(), depth)
+    else:
+        _must(folder, "fetch", "--quiet", "--no-tags", *depth, "--", address, ref or "HEAD")
+        commit = _must(folder, "rev-parse", "--verify", "FETCH_HEAD^{commit}")
+    _must(folder, "checkout", "--quiet", "--detach", commit)
+    _must(folder, "config", "--local", "vulnbench.ref", ref)
+    return commit
+
+
+def _fetch_commit(folder: Path, address: str, wanted: str, depth: list[str]) -> str:
+    if len(wanted) == _FULL_HASH_LENGTH:
+        _git(folder, "fetch", "--quiet", "--no-tags", *depth, "--", address, wanted)
+    if commit := _commit(folder, wanted):
+        return commit
+    # No server expands a short hash, and some refuse a full one. Audited commits often
+    # survive only in a pull request, so every ref is searched.
+    deepen = ["--unshallow"] if (folder / ".git" / "shallow").exists() else []
+    _must(folder, "fetch", "--quiet", "--no-tags", *deepen, "--", address, "+refs/*:refs/fetched/*")
+    if commit := _commit(folder, wanted):
+        return commit
+    raise CheckoutFailed(f"{redact(address)} has no commit {wanted}, or several that start so.")
+
+
+def _commit(folder: Path, name: str) -> str | None:
+    return _git(folder, "rev-parse", "--quiet", "--verify", f"{name}^{{commit}}").stdout.strip() or None
+
+
+def _must(folder: Path, *arguments: str, timeout: float = FETCH_SECONDS) -> str:
+    process = _git(folder, *arguments, timeout=timeout)
+    if process.returncode != 0:
+        raise CheckoutFailed(f"git failed: {' '.join(last_words(process).split())}")
+    return process.stdout.strip()
+
+
+def _git(folder: Path, *arguments: str, timeout: float = FETCH_SECONDS) -> subprocess.CompletedProcess[str]:
+    # GIT_CONFIG_KEY_n names a setting, but would be withheld as a secret, and git then refuses to start.
+    settings = {name: value for name, value in os.environ.items() if name.startswith("GIT_CONFIG_KEY_")}
+    try:
+        return run_program(
+            ["git", "--git-dir=.git", "--work-tree=.", *_OPTIONS, *arguments],
+            cwd=folder,
+            env=_ENVIRONMENT | settings,
+            timeout=timeout,
+        )
+    except CellFailed as error:
+        raise CheckoutFailed(str(error)) from None

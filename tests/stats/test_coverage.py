@@ -5,7 +5,6 @@ import pytest
 
 from tests.stats import worlds
 from vulnbench_dagster.stats.intervals import difference, estimate, wilson
-from vulnbench_dagster.stats.items import Item
 from vulnbench_dagster.stats.significance import permutation_test
 
 APP_RATES = (0.3, 0.5, 0.7, 0)
@@ -53,13 +52,7 @@ def test_pooled_apps():
 
 
 def paired(random, chances):
-    endings = [("TP", "TP"), ("TP", "FN"), ("FN", "TP"), ("FN", "FN")]
-    counts = random.multinomial(150, chances)
-    return [
-        item
-        for ending, n in zip(endings, counts, strict=True)
-        for item in [Item("x", None, None, ending)] * n
-    ]
+    return worlds.bugs(*random.multinomial(150, chances))
 
 
 def test_paired_difference():

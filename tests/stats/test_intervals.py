@@ -5,7 +5,6 @@ from scipy import stats
 
 from tests.stats import worlds
 from vulnbench_dagster.stats.intervals import difference, estimate, wilson
-from vulnbench_dagster.stats.items import Item
 
 SEMGREP = [item for name, counts in worlds.SEMGREP.items() for item in worlds.items_of(counts, name)]
 
@@ -44,7 +43,6 @@ def test_apps_that_differ_widen_the_interval():
 
 
 def test_pairing_sees_a_gain_that_separate_intervals_hide():
-    endings = [("TP", "TP")] * 100 + [("FN", "TP")] * 12 + [("FN", "FN")] * 100
-    gain = difference([Item("x", None, None, ending) for ending in endings], "recall")
+    gain = difference(worlds.bugs(100, 0, 12, 100), "recall")
     assert 0 < gain.low < gain.value == pytest.approx(12 / 212)
     assert gain.value < wilson(100, 212).margin

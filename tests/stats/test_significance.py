@@ -1,16 +1,9 @@
 import pytest
 from scipy import stats
 
+from tests.stats.worlds import bugs
 from vulnbench_dagster.stats.items import Item
 from vulnbench_dagster.stats.significance import holm, mcnemar, permutation_test
-
-
-def items(**counts):
-    return [
-        Item("x", None, None, tuple(side or None for side in ending.split("_")))
-        for ending, n in counts.items()
-        for _ in range(n)
-    ]
 
 
 @pytest.mark.parametrize(("a", "b"), [(0, 1), (0, 6), (3, 12), (9, 9), (979, 586)])
@@ -19,16 +12,16 @@ def test_mcnemar_is_the_exact_binomial_test(a, b):
 
 
 def test_no_flips_are_no_evidence():
-    assert mcnemar(0, 0) == permutation_test(items(TP_TP=5, FN_FN=5), "f1") == 1
+    assert mcnemar(0, 0) == permutation_test(bugs(5, 0, 0, 5), "f1") == 1
 
 
 def test_the_permutation_test_of_recall_is_mcnemars():
-    found = permutation_test(items(TP_TP=30, TP_FN=4, FN_TP=12), "recall")
+    found = permutation_test(bugs(30, 4, 12, 0), "recall")
     assert found == pytest.approx(mcnemar(4, 12), abs=0.01)
 
 
 def test_strays_count_in_the_permutation_test():
-    assert permutation_test(items(TP_TP=30, FN_FN=10, FP_=25), "f1") < 0.001
+    assert permutation_test(bugs(30, 0, 0, 10) + [Item("stray", (1, 0))] * 25, "f1") < 0.001
 
 
 def test_holm_steps_down_and_never_reorders():

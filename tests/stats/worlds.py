@@ -22,12 +22,18 @@ SEMGREP = {
 
 
 def items_of(counts, category=None, cluster=None, safe_labels=True):
-    outcomes = zip(("TP", "FP", "FN", "TN"), counts, strict=True)
+    endings = [("real", 1), ("safe" if safe_labels else "stray", 1), ("real", 0), ("safe", 0)]
     return [
         item
-        for outcome, n in outcomes
-        for item in [Item("x" if safe_labels or outcome != "FP" else None, category, cluster, (outcome,))] * n
+        for (kind, flag), n in zip(endings, counts, strict=True)
+        for item in [Item(kind, (flag,), category, cluster)] * n
     ]
+
+
+def bugs(both, only_a, only_b, neither):
+    """Real bugs, by which of two sides found them."""
+    counts = {(1, 1): both, (1, 0): only_a, (0, 1): only_b, (0, 0): neither}
+    return [item for flags, n in counts.items() for item in [Item("real", flags)] * n]
 
 
 def truth(metric, counts):

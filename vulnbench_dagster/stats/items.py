@@ -1,8 +1,9 @@
-"""Lines up the matches of one or more scorecards, so that each label and stray alarm is one row."""
+"""Lines up the matches of several detectors, so that each label and each stray alarm is one row."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from typing import Literal, NamedTuple
 
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.scorecard import Match
@@ -11,44 +12,52 @@ COUNTED = ("TP", "FP", "FN", "TN")
 # As far as a finding may lie from a label's lines and still match it.
 SAME_PLACE_LINES = 10
 
+Kind = Literal["real", "safe", "stray"]
+
 
 class Item(NamedTuple):
-    """A label, or a stray: an alarm that fits no label."""
+    """A real bug, a safe look-alike, or a stray: an alarm that fits no label."""
 
-    label_id: str | None
-    category: str | None
-    cluster: str | None
+    kind: Kind
+    flags: tuple[float, ...]
+    """For each side, the share of its repeats that flagged the item."""
+    category: str | None = None
+    cluster: str | None = None
     """The case, app or project whose items tend to go right or wrong together."""
-    outcomes: tuple[str | None, ...]
-    """One for each side. A side that did not raise a stray has None."""
-
-    @property
-    def vulnerable(self) -> bool:
-        return self.outcomes[0] in ("TP", "FN")
+    label_id: str | None = None
 
     def flagged(self, side: int) -> bool:
-        return self.outcomes[side] in ("TP", "FP")
+        return self.flags[side] > 0.5
 
     def correct(self, side: int) -> bool:
-        return self.flagged(side) == self.vulnerable
+        return self.flagged(side) == (self.kind == "real")
 
 
-class Side(NamedTuple):
+class Run(NamedTuple):
     matches: Sequence[Match]
     findings: Sequence[Finding] = ()
-    """Without them, no stray of this side is taken for the same as another side's."""
+    """Without them, no stray of this run is taken for the same as another run's."""
 
 
-def line_up(sides: Sequence[Side]) -> list[Item]:
-    """The labels that every side was scored on, then the strays."""
-    labelled, strays = zip(*(_split(side.matches) for side in sides), strict=True)
-    shared = sorted(set(labelled[0]).intersection(*labelled[1:]))
-    items = [
-        Item(key, row.category, row.case_id, tuple([rows[key].outcome for rows in labelled]))
-        for key in shared
-        for row in [labelled[0][key]]
-    ]
-    return items + _pair_strays(sides, strays)
+def line_up(*sides: Sequence[Run]) -> list[Item]:
+    """The labels that every run was scored on, then the strays. A side is one detector's repeats."""
+    runs = [run for side in sides for run in side]
+    spans = list(pairwise(accumulate(map(len, sides), initial=0)))
+
+    def shares(flags: list[bool]) -> tuple[float, ...]:
+        return tuple([sum(flags[start:end]) / (end - start) for start, end in spans])
+
+    labelled, strays = zip(*(_split(run.matches) for run in runs), strict=True)
+    items = []
+    for key in sorted(set(labelled[0]).intersection(*labelled[1:])):
+        row = labelled[0][key]
+        flags = shares([rows[key].outcome in ("TP", "FP") for rows in labelled])
+        kind: Kind = "real" if row.outcome in ("TP", "FN") else "safe"
+        items.append(Item(kind, flags, row.category, row.case_id, key))
+    for row, raised_by in _same_strays(runs, strays):
+        flags = shares([index in raised_by for index in range(len(runs))])
+        items.append(Item("stray", flags, row.category, row.case_id))
+    return items
 
 
 def _split(matches: Sequence[Match]) -> tuple[dict[str, Match], list[Match]]:
@@ -64,19 +73,18 @@ def _split(matches: Sequence[Match]) -> tuple[dict[str, Match], list[Match]]:
     return labelled, strays
 
 
-def _pair_strays(sides: Sequence[Side], strays: Sequence[list[Match]]) -> list[Item]:
-    """Strays of different sides are one item when they name the same class at the same place."""
+def _same_strays(runs: Sequence[Run], strays: Sequence[list[Match]]) -> Iterator[tuple[Match, set[int]]]:
+    """Strays of different runs are one item when they name the same class at the same place."""
     by_place: dict[object, list[tuple[int, int, Match]]] = defaultdict(list)
-    for index, (side, rows) in enumerate(zip(sides, strays, strict=True)):
-        for number, row in enumerate(rows):
-            if side.findings and row.finding_index is not None:
-                found = side.findings[row.finding_index]
-                place = (row.case_id, found.file, found.url, found.contract, found.function, row.category)
-                by_place[place].append((found.line or 0, index, row))
-            else:
-                by_place[index, number].append((0, index, row))
+    for index, (run, rows) in enumerate(zip(runs, strays, strict=True)):
+        for row in rows:
+            if len(runs) == 1 or not run.findings or row.finding_index is None:
+                yield row, {index}
+                continue
+            found = run.findings[row.finding_index]
+            place = (row.case_id, found.file, found.url, found.contract, found.function, row.category)
+            by_place[place].append((found.line or 0, index, row))
 
-    items = []
     for alarms in by_place.values():
         groups: list[tuple[int, Match, set[int]]] = []
         for line, index, row in sorted(alarms, key=lambda alarm: alarm[:2]):
@@ -85,10 +93,4 @@ def _pair_strays(sides: Sequence[Side], strays: Sequence[list[Match]]) -> list[I
                 raised_by.add(index)
             else:
                 groups.append((line, row, {index}))
-        items += [
-            Item(
-                None, row.category, row.case_id, tuple("FP" if i in who else None for i in range(len(sides)))
-            )
-            for _, row, who in groups
-        ]
-    return items
+        yield from ((row, who) for _, row, who in groups)

@@ -7,17 +7,17 @@ from itertools import product
 
 import numpy as np
 
-from vulnbench_dagster.stats.items import COUNTED, Item
+from vulnbench_dagster.stats.items import Item, Kind
 from vulnbench_dagster.stats.metrics import Array
 
 SEED = 42
 RESAMPLES = 2000
-SWAPS = 20_000
+SWAPS = 10_000
 # A plain bootstrap of cases that all went right has no width. So each possible ending gets a share
 # of one imagined item, in the manner of Price and Bonett's interval for a sum of proportions.
 IMAGINED = 1.0
 
-Outcomes = tuple[str | None, ...]
+Ending = tuple[Kind, tuple[float, ...]]
 
 
 class Tally:
@@ -30,76 +30,75 @@ class Tally:
     def __init__(self, items: Sequence[Item], *, stratified: bool) -> None:
         self._items = items
         self._stratified = stratified
-        self._kinds = Counter((self._category(item), item.outcomes) for item in items)
-        self._categories = sorted({category for category, _ in self._kinds})
-        self._sides = len(items[0].outcomes)
-        self.counts: Array = sum(n * self._one(*kind) for kind, n in self._kinds.items())  # type: ignore[assignment]
+        self._sides = len(items[0].flags)
+        self._sizes = Counter(map(self._sort, items))
+        self._categories = sorted({category for category, _ in self._sizes})
+        self._ones = {sort: self._one(*sort) for sort in sorted(self._sizes)}
+        self.counts: Array = self._total(self._sizes)
 
-    def _category(self, item: Item) -> str:
-        return (item.category or "") if self._stratified else ""
+    def _sort(self, item: Item) -> tuple[str, Ending]:
+        return (item.category or "") if self._stratified else "", (item.kind, item.flags)
 
-    def _one(self, category: str, outcomes: Outcomes) -> Array:
-        counts = np.zeros((self._sides, len(self._categories), len(COUNTED)))
-        for side, outcome in enumerate(outcomes):
-            if outcome:
-                counts[side, self._categories.index(category), COUNTED.index(outcome)] = 1
+    def _one(self, category: str, ending: Ending) -> Array:
+        counts = np.zeros((self._sides, len(self._categories), 4))
+        counts[:, self._categories.index(category)] = _outcomes(ending)
         return counts
 
-    def _strata(self) -> dict[tuple[str, tuple[Outcomes, ...]], int]:
-        """Each stratum's category and possible endings, with its size."""
-        real: list[Outcomes] = list(product(("TP", "FN"), repeat=self._sides))
-        safe: list[Outcomes] = list(product(("FP", "TN"), repeat=self._sides))
-        stray: list[Outcomes] = list(product(("FP", None), repeat=self._sides))[:-1]
-        seen = {outcomes for _, outcomes in self._kinds}
-        if self._stratified:
-            groups = [real, safe]
-        else:
-            has_safe = any("TN" in outcomes for outcomes in seen)
-            groups = [list(dict.fromkeys(real + stray + (safe if has_safe else [])))]
-        sizes = {
-            (category, tuple(endings)): sum(self._kinds[category, ending] for ending in endings)
-            for category in self._categories
-            for endings in groups
-        }
-        return {stratum: size for stratum, size in sizes.items() if size}
+    def _total(self, sizes: Counter[tuple[str, Ending]]) -> Array:
+        return np.asarray(sum(size * self._ones[sort] for sort, size in sorted(sizes.items())))
 
     def bootstrap(self) -> Array:
         """Counts of `RESAMPLES` resamples of the items."""
+        strata: dict[tuple[str, str], dict[Ending, float]] = defaultdict(dict)
+        for (category, ending), size in sorted(self._sizes.items()):
+            strata[category, ending[0] if self._stratified else ""][ending] = size
+
         random = np.random.default_rng(SEED)
-        strata = self._strata()
         drawn = np.zeros((RESAMPLES, *self.counts.shape))
-        for (category, endings), size in strata.items():
-            weights = np.array([self._kinds[category, ending] for ending in endings], dtype=float)
-            weights += IMAGINED / len(strata) / self._sides
-            index = self._categories.index(category)
-            shapes = np.stack([self._one(category, ending)[:, index] for ending in endings])
-            drawn[:, :, index] += np.tensordot(_draw(random, size, weights), shapes, 1)
+        for (category, _), weights in strata.items():
+            size = int(sum(weights.values()))
+            kinds = {kind for kind, _ in weights} | (set() if self._stratified else {"stray"})
+            for ending in product(sorted(kinds), product((0.0, 1.0), repeat=self._sides)):
+                if ending[0] != "stray" or any(ending[1]):
+                    weights[ending] = weights.get(ending, 0) + IMAGINED / len(strata) / self._sides
+            draws = _draw(random, size, np.array(list(weights.values())))
+            shapes = np.array([_outcomes(ending) for ending in weights])
+            drawn[:, :, self._categories.index(category)] += np.tensordot(draws, shapes, 1)
         return drawn
 
     @cached_property
     def clusters(self) -> Array:
         """Counts of each cluster."""
-        kinds: dict[str, Counter[tuple[str, Outcomes]]] = defaultdict(Counter)
+        sizes: dict[str | None, Counter[tuple[str, Ending]]] = defaultdict(Counter)
         for item in self._items:
-            kinds[item.cluster or ""][self._category(item), item.outcomes] += 1
-        ones = {kind: self._one(*kind) for kind in self._kinds}
-        return np.array([sum(n * ones[kind] for kind, n in kinds[name].items()) for name in sorted(kinds)])
+            sizes[item.cluster][self._sort(item)] += 1
+        return np.array([self._total(cluster) for cluster in sizes.values()])
 
     def bootstrap_clusters(self) -> Array:
         """Counts of `RESAMPLES` resamples of whole clusters."""
-        shapes, weights = np.unique(self.clusters, axis=0, return_counts=True)
-        return np.tensordot(_draw(np.random.default_rng(SEED), len(self.clusters), weights), shapes, 1)
+        shapes, sizes = np.unique(self.clusters, axis=0, return_counts=True)
+        draws = _draw(np.random.default_rng(SEED), len(self.clusters), sizes.astype(float))
+        return np.tensordot(draws, shapes, 1)
 
     def swapped(self, *, clustered: bool) -> Array:
         """Counts of two sides that trade their outcomes on a random half of the items, or of the clusters."""
         if clustered:
             shapes, sizes = np.unique(self.clusters, axis=0, return_counts=True)
         else:
-            kinds = sorted((kind for kind in self._kinds if len(set(kind[1])) > 1), key=str)
-            shapes = np.array([self._one(*kind) for kind in kinds]).reshape(-1, *self.counts.shape)
-            sizes = np.array([self._kinds[kind] for kind in kinds], dtype=int)
-        trades = np.random.default_rng(SEED).binomial(sizes, 0.5, (SWAPS, len(sizes)))
-        return np.asarray(self.counts + np.tensordot(trades, shapes[:, ::-1] - shapes, 1))
+            shapes = np.array(list(self._ones.values()))
+            sizes = np.array([self._sizes[sort] for sort in self._ones])
+        changes = shapes[:, ::-1] - shapes
+        differ = changes.any(axis=(1, 2, 3))
+        trades = np.random.default_rng(SEED).binomial(sizes[differ], 0.5, (SWAPS, differ.sum()))
+        return np.asarray(self.counts + np.tensordot(trades, changes[differ], 1))
+
+
+def _outcomes(ending: Ending) -> list[tuple[float, float, float, float]]:
+    """What one item adds to each side's TP, FP, FN and TN."""
+    kind, flags = ending
+    if kind == "real":
+        return [(flag, 0, 1 - flag, 0) for flag in flags]
+    return [(0, flag, 0, 1 - flag if kind == "safe" else 0) for flag in flags]
 
 
 def _draw(random: np.random.Generator, size: int, weights: Array) -> Array:

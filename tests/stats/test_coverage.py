@@ -57,7 +57,7 @@ def paired(random, chances):
 
 def test_paired_difference():
     random = np.random.default_rng(1)
-    runs = [difference(paired(random, [0.5, 0.05, 0.15, 0.3]), "recall") for _ in range(1000)]
+    runs = [difference(paired(random, [0.5, 0.05, 0.15, 0.3]), "recall") for _ in range(3000)]
     assert_covers("paired difference", [(run, 0.1) for run in runs])
 
 

@@ -101,7 +101,7 @@ class _Run:
             contract=properties.get("contract"),
             function=properties.get("function"),
             vuln_class=properties.get("vuln_class"),
-            cwes=_tagged(properties) or self._referenced(result.get("taxa") or ()) or rule.cwes,
+            cwes=_tagged(properties) or self._classified(result) or rule.cwes,
             title=rule.title,
             message=(result.get("message") or {}).get("text", ""),
             severity=severity(properties.get("severity") or properties.get("issue_severity"))
@@ -146,7 +146,12 @@ class _Run:
         found: Json = self._rules_by_id.get(rule_id) or self._rules_by_id.get(rule_id.rpartition("/")[0], {})
         return found
 
-    def _referenced(self, references: list[Json] | tuple[()]) -> tuple[int, ...]:
+    def _classified(self, result: Json) -> tuple[int, ...]:
+        """A result's own taxa. Those that name no taxonomy are the tool's own, as with CodeQL."""
+        taxa = result.get("taxa")
+        return self._referenced([each for each in taxa if each.get("toolComponent")]) if taxa else ()
+
+    def _referenced(self, references: list[Json]) -> tuple[int, ...]:
         """The CWEs among references to taxa. A bare number in another taxonomy is no CWE."""
         return cwes([each["id"] for each in references if "id" in each and self._may_be_cwe(each)])
 

@@ -1,0 +1,62 @@
+import pytest
+
+from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.importers import read_report
+
+CLEAN = 'file,line,cwe,message\na/x.py,12,89,"joins, then runs"\nb/x.py,,79,\n'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_bytes(text):
+        (tmp_path / "report.csv").write_bytes(text.encode())
+        return read_report(tmp_path / "report.csv").findings
+
+    return read_bytes
+
+
+def test_a_clean_table(read):
+    assert [(f.file, f.line, f.cwes, f.message) for f in read(CLEAN)] == [
+        ("a/x.py", 12, (89,), "joins, then runs"),
+        ("b/x.py", None, (79,), ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        "Findings, March\n\n" + CLEAN + ",,,\n\n",
+        "sep=;\nFile;Line;CWE;Message\na/x.py;12;CWE-89;joins, then runs\n;;;\nb/x.py;;CWE-79: XSS;\n",
+        "CWE ID\tPath\tStart line\tDescription\n89.0\t a/x.py \t12.0\tjoins, then runs\n79\tb/x.py\n",
+    ],
+)
+def test_as_a_spreadsheet_saves_it(read, text):
+    assert read(text) == read(CLEAN)
+
+
+def test_a_header_alone_is_a_report_with_no_findings(read):
+    assert read("file,line,cwe,message\n") == []
+
+
+def test_several_cwes_or_none(read):
+    findings = read('file,cwe\nx,"CWE-89 (SQL), CWE-564"\nx,[22|23]\nx,\n')
+    assert [each.cwes for each in findings] == [(89, 564), (22, 23), ()]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("x.py,twelve,89,m\n", "'twelve' is not a line number"),
+        ("x.py,-3,89,m\n", "not a line number"),
+        ("x.py,1,sqli,m\n", "'sqli' is not a CWE"),
+        (",1,89,m\n", "names no file"),
+        ("x.py,1\n", "ends before its CWE"),
+        ("x.py,1,89,one,two\n", "more cells"),
+        ('x.py,1,89,"half a mess', "cut off"),
+        ("x.py,1,8", "cut off"),
+    ],
+)
+def test_a_bad_row_is_named_by_its_line(read, row, cause):
+    with pytest.raises(BadInput, match=f"line 5: .*{cause}"):
+        read("A title\n" + CLEAN + row)

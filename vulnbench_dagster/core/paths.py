@@ -37,3 +37,8 @@ class PathIndex:
             return max(tails)[1]
         longer = [file for known, file in namesakes if known.endswith(wanted)]
         return longer[0] if len(longer) == 1 else None
+
+
+def stem(path: str) -> str:
+    """The last name of a path, up to its first dot."""
+    return path.replace("\\", "/").rpartition("/")[2].partition(".")[0]

@@ -3,6 +3,7 @@
 import re
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
@@ -40,6 +41,8 @@ class Target(BaseModel):
     """Whether detectors see blinded source by default; the label format decides when not given."""
     published: date | None = None
     """When the bugs became public, to set against a model's training cut-off."""
+    knobs: dict[str, Any] = {}
+    """Knob values for this target. Those of a launch override them."""
 
     @field_validator("name")
     @classmethod

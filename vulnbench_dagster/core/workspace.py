@@ -42,6 +42,11 @@ class Workspace:
     def database(self) -> Path:
         return self.root / "vulnbench.duckdb"
 
+    def locate(self, name: str) -> Path:
+        """A file that a knob names: from the current folder if it is there, else from the workspace."""
+        path = Path(name).expanduser()
+        return path.absolute() if path.exists() else self.root / path
+
     def folder(self, *names: str) -> Path:
         """A folder of the state, made on first use."""
         path = self.state.joinpath(*names)

@@ -23,7 +23,7 @@ class Ruleset:
 
 
 def resolve_ruleset(workspace: Workspace, name: str) -> Ruleset:
-    path = BUNDLED / "rules" if name == "builtin" else workspace.root / Path(name).expanduser()
+    path = BUNDLED / "rules" if name == "builtin" else workspace.locate(name)
     if not (name and path.exists()):
         if not _REGISTRY_NAME.fullmatch(name):
             raise BadInput(f"There is no Semgrep rule file or folder at {name!r}. {_WAYS_OUT}")

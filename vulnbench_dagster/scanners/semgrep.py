@@ -16,7 +16,7 @@ from vulnbench_dagster.core.programs import last_words, run_program
 from vulnbench_dagster.core.source import View, language_of
 from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Report
 from vulnbench_dagster.importers.semgrep import SemgrepJson
-from vulnbench_dagster.scanners.base import Scanner, ScanJob, Setup
+from vulnbench_dagster.scanners.base import ScanJob, Scanner, Setup
 from vulnbench_dagster.scanners.rulesets import resolve_ruleset
 
 _FLAGS = (

@@ -1,0 +1,47 @@
+"""What a condition implements."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Generic, Self
+
+from vulnbench_dagster.conditions.workbench import K, Workbench
+from vulnbench_dagster.core.findings import Outcome
+from vulnbench_dagster.core.fingerprint import code_version
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.scanners.base import Needs, Scanner
+
+
+class Condition(ABC, Generic[K]):
+    """The docstring of a subclass describes it in the UI and in the manual."""
+
+    id: str
+    title: str
+    knobs: type[K]
+    uses_model: bool = True
+    scanner: type[Scanner[Any]] | None = None
+    """The scan that it starts from. Its own knobs then include the scanner's."""
+    baseline: str | None = None
+    """For triage: the condition that is its scanner alone."""
+    needs: Needs = "source"
+
+    @classmethod
+    def instances(cls, workspace: Workspace) -> Sequence[Self]:
+        """Override to make several conditions of one class, from what the workspace declares."""
+        return [cls()]
+
+    @property
+    def version(self) -> str:
+        """Of its module, the files whose names start as the module's does, and the shared steps."""
+        module = type(self).__module__.split(".", 1)[1].replace(".", "/")
+        return code_version(f"{module}*", f"{module}/*", "conditions/steps/*")
+
+    def check(self, bench: Workbench[K]) -> None:
+        """Runs before any work, with no model or scan. Raises `BadInput` or `NotApplicable`."""
+
+    def inputs(self, bench: Workbench[K]) -> object:
+        """What else the result depends on, such as a file that a knob names. A change runs it again."""
+        return None
+
+    @abstractmethod
+    def detect(self, bench: Workbench[K]) -> Outcome:
+        """Raises `CellFailed` when there is no result at all."""

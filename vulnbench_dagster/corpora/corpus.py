@@ -1,0 +1,84 @@
+"""A target, loaded: its labels, the files that detectors examine, and which label is in which."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from vulnbench_dagster.core.brief import Brief
+from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.fingerprint import fingerprint
+from vulnbench_dagster.core.labels import GroundTruth
+from vulnbench_dagster.core.targets import Target
+from vulnbench_dagster.corpora.base import LabelFormat
+from vulnbench_dagster.corpora.labels import read_labels
+from vulnbench_dagster.corpora.tree import content_hash, is_wanted, list_files
+
+
+@dataclass(frozen=True)
+class Corpus:
+    target: Target
+    label_format: LabelFormat
+    truth: GroundTruth
+    root: Path | None = None
+    """None for a target without source."""
+    all_files: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    """Those that detectors examine."""
+    placed: dict[str, str] = field(default_factory=dict)
+    """The file of each label that has one, by label id."""
+
+    @property
+    def brief(self) -> Brief:
+        return Brief(self.label_format.answer, self.truth.classes)
+
+    @property
+    def is_subset(self) -> bool:
+        """The source holds only some of the labelled files."""
+        if not (self.root and self.label_format.allows_subset):
+            return False
+        return len(self.narrowed(self.files).labels) < len(self.truth.labels)
+
+    @cached_property
+    def _hashes(self) -> dict[str, str]:
+        return {}
+
+    def hash_of(self, files: Collection[str]) -> str | None:
+        if not self.root:
+            return None
+        self._hashes.update(
+            {path: content_hash(self.root, path) for path in files if path not in self._hashes}
+        )
+        return fingerprint({path: self._hashes[path] for path in files})
+
+    def narrowed(self, files: Collection[str] | None) -> GroundTruth:
+        """The labels in these files. Labels that name no file at all cannot be narrowed, and all stay."""
+        if files is None:
+            return self.truth
+        placed = self.label_format.place(self.truth, sorted({*self.all_files, *files}))
+        if not placed:
+            return self.truth
+        chosen = set(files)
+        labels = tuple(label for label in self.truth.labels if placed.get(label.label_id) in chosen)
+        return replace(self.truth, labels=labels)
+
+
+def load_corpus(target: Target) -> Corpus:
+    """Raises `BadInput` when the source or the labels are missing, or do not belong together."""
+    label_format, truth = read_labels(target)
+    root = target.source or label_format.default_source(target)
+    if root is None:
+        return Corpus(target, label_format, truth)
+    all_files = list_files(root)
+    placed = label_format.place(truth, all_files)
+    label_format.check(truth, root, all_files, placed)
+    answers = target.ground_truth.resolve()
+    hidden = (
+        answers.relative_to(root.resolve()).as_posix() if answers.is_relative_to(root.resolve()) else None
+    )
+    files = [
+        path for path in label_format.select(truth, all_files) if is_wanted(target, path) and path != hidden
+    ]
+    if not files:
+        raise BadInput(f"{root} holds no source file to examine.")
+    return Corpus(target, label_format, truth, root, tuple(all_files), tuple(files), placed)

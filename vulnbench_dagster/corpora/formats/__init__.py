@@ -1,0 +1,1 @@
+"""Label formats: one file each, recognised by content."""

@@ -1,0 +1,46 @@
+"""Reads a target's labels, whatever their format."""
+
+from collections import Counter
+
+from vulnbench_dagster.core.errors import BadInput, unknown
+from vulnbench_dagster.core.labels import GroundTruth
+from vulnbench_dagster.core.registry import discover
+from vulnbench_dagster.core.targets import Target
+from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
+
+
+def label_formats() -> dict[str, type[LabelFormat]]:
+    return discover("vulnbench_dagster.corpora.formats", LabelFormat)
+
+
+def read_labels(target: Target) -> tuple[LabelFormat, GroundTruth]:
+    path = target.ground_truth
+    if not path.exists():
+        raise BadInput(f"The ground truth {path} does not exist.")
+    labels = LabelSource(path)
+    try:
+        label_format = _choose(labels, target.kind)
+        truth = label_format.read(labels, target)
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
+        problem = f"they lack {error}" if isinstance(error, KeyError) else str(error)
+        raise BadInput(f"The labels in {path} are not well formed: {problem}.") from error
+    if not truth.labels:
+        raise BadInput(f"{path} holds no labels.")
+    label_id, count = Counter(label.label_id for label in truth.labels).most_common(1)[0]
+    if count > 1:
+        raise BadInput(f"{path} has {count} labels with the id {label_id!r}.")
+    return label_format, truth
+
+
+def _choose(labels: LabelSource, kind: str | None) -> LabelFormat:
+    known = [label_format() for label_format in label_formats().values()]
+    named = [each for each in known if kind is None or kind in (each.name, *each.aliases)]
+    if kind is not None and not named:
+        raise unknown("kind of labels", kind, {name for each in known for name in (each.name, *each.aliases)})
+    if kind and len(named) == 1:
+        return named[0]
+    for each in named:
+        if each.recognises(labels):
+            return each
+    names = ", ".join(each.name for each in named)
+    raise BadInput(f"{labels.path} holds no labels of a known shape ({names}). `--kind` names the format.")

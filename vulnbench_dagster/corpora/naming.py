@@ -1,0 +1,50 @@
+"""Names a target that a command line describes by its files. The same labels give the same target."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.fingerprint import fingerprint
+from vulnbench_dagster.core.targets import Target
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.corpora.labels import read_labels
+from vulnbench_dagster.corpora.targets import known_targets, remembered_targets
+
+
+def describe_target(
+    workspace: Workspace, ground_truth: Path, name: str | None = None, **given: Any
+) -> Target:
+    """`given` are other fields of the target. Those left empty come from the known target, if any."""
+    given = {
+        key: value.resolve() if isinstance(value, Path) else value for key, value in given.items() if value
+    }
+    draft = Target(name=name or "draft", ground_truth=ground_truth.resolve(), **given)
+    label_hash = read_labels(draft)[1].hash
+    known = known_targets(workspace)
+    candidates = [target for target in known.values() if name in (None, target.name)]
+    same = next((target for target in candidates if _is_same_file(target, draft)), None)
+    same = same or next((target for target in candidates if _label_hash(target) == label_hash), None)
+    if same:
+        return same.model_copy(update={key: getattr(draft, key) for key in ("ground_truth", "only", *given)})
+    if name:
+        if name in known and name not in remembered_targets(workspace):
+            raise BadInput(f"The target {name!r} is declared with other labels. Choose another --name.")
+        return draft
+    folder = draft.ground_truth if draft.ground_truth.is_dir() else draft.ground_truth.parent
+    words = [folder.name, *draft.only] if len(draft.only) <= 4 else [folder.name, f"{len(draft.only)}-cases"]
+    name = re.sub(r"[^\w+-]+", "-", "-".join(words)).strip("+-")[:150] or "target"
+    if name in known:
+        name = f"{name}-{fingerprint(draft.ground_truth, draft.only, length=6)}"
+    return draft.model_copy(update={"name": name})
+
+
+def _is_same_file(target: Target, draft: Target) -> bool:
+    return target.ground_truth == draft.ground_truth and set(target.only) == set(draft.only)
+
+
+def _label_hash(target: Target) -> str | None:
+    with suppress(BadInput):
+        return read_labels(target)[1].hash
+    return None

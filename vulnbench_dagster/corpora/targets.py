@@ -1,0 +1,62 @@
+"""The targets that a workspace knows: bundled, declared, and those remembered from a command line."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import RootModel, ValidationError
+
+from vulnbench_dagster.core.errors import BadInput, explain, unknown
+from vulnbench_dagster.core.files import read_text, read_toml, write_atomically
+from vulnbench_dagster.core.fingerprint import fingerprint
+from vulnbench_dagster.core.targets import Target
+from vulnbench_dagster.core.workspace import BUNDLED, Workspace
+
+
+def bundled_targets() -> dict[str, Target]:
+    return _read(BUNDLED / "targets.toml", BUNDLED)
+
+
+def declared_targets(workspace: Workspace) -> dict[str, Target]:
+    """Those in `partitions/targets.toml`: the only ones that automation runs."""
+    return _read(workspace.partitions / "targets.toml", workspace.root)
+
+
+def remembered_targets(workspace: Workspace) -> dict[str, Target]:
+    files = sorted((workspace.state / "targets").glob("*.json"))
+    return {target.name: target for target in (Target.model_validate_json(read_text(file)) for file in files)}
+
+
+def known_targets(workspace: Workspace) -> dict[str, Target]:
+    return remembered_targets(workspace) | bundled_targets() | declared_targets(workspace)
+
+
+def find_target(workspace: Workspace, name: str) -> Target:
+    targets = known_targets(workspace)
+    if name not in targets:
+        raise unknown("target", name, targets)
+    return targets[name]
+
+
+def remember(workspace: Workspace, target: Target) -> None:
+    """Keep a target that a command line described, so that the UI and later commands can name it."""
+    if target.name not in bundled_targets() | declared_targets(workspace):
+        write_atomically(
+            workspace.state / "targets" / f"{fingerprint(target.name)}.json", target.model_dump_json()
+        )
+
+
+def _read(path: Path, base: Path) -> dict[str, Target]:
+    """One table a target. A table named for a bundled target may leave out what the bundled one says."""
+    targets = {}
+    for name, table in read_toml(path, RootModel[dict[str, dict[str, Any]]]).root.items():
+        bundled = None if base == BUNDLED else bundled_targets().get(name)
+        defaults = bundled.model_dump() if bundled and "ground_truth" not in table else {}
+        try:
+            target = Target.model_validate({**defaults, **table, "name": name})
+        except ValidationError as error:
+            raise BadInput(f"{path}, target {name!r}: {explain(error)}.") from error
+        places = {"ground_truth": target.ground_truth, "source": target.source}
+        targets[name] = target.model_copy(
+            update={key: (base / place.expanduser()).resolve() for key, place in places.items() if place}
+        )
+    return targets

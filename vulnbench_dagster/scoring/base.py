@@ -1,0 +1,68 @@
+"""What a scoring family implements."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from vulnbench_dagster.core.errors import unknown
+from vulnbench_dagster.core.findings import Finding
+from vulnbench_dagster.core.knobs import Knobs
+from vulnbench_dagster.core.labels import GroundTruth
+from vulnbench_dagster.core.scorecard import Match
+from vulnbench_dagster.llm.session import Session
+
+
+@dataclass(frozen=True)
+class Task:
+    truth: GroundTruth
+    """Narrowed to the evaluation's scope."""
+    findings: Sequence[Finding]
+    """Rejected ones too, since a match names a finding by its place here."""
+    policy: str
+    files: Sequence[str] = ()
+    """Every file of the source, where it is known."""
+    knobs: Knobs = field(default_factory=Knobs)
+    judge: Session | None = None
+    model: str | None = None
+    """The model whose findings these are."""
+
+    def alarms(self) -> list[tuple[int, Finding]]:
+        return [(index, finding) for index, finding in enumerate(self.findings) if finding.is_alarm]
+
+
+@dataclass(kw_only=True)
+class Scored:
+    matches: list[Match]
+    metrics: dict[str, Any]
+    by_category: dict[str, Any] = field(default_factory=dict)
+    by_severity: dict[str, Any] = field(default_factory=dict)
+    record: dict[str, Any] = field(default_factory=dict)
+    """Stored as the scorecard's `scoring`."""
+    notes: list[str] = field(default_factory=list)
+    error: str | None = None
+    """Set when part of the scoring could not be done. The scorecard is then incomplete."""
+    tables: dict[str, Sequence[object]] = field(default_factory=dict)
+    """Rows for relations of the family's own, by relation name."""
+
+
+class Family(ABC):
+    name: ClassVar[str]
+    policies: ClassVar[tuple[str, ...]]
+    """The default first."""
+    headline: ClassVar[str]
+    """The metric to rank by."""
+    knobs: ClassVar[type[Knobs]] = Knobs
+    needs_judge: ClassVar[bool] = False
+
+    @classmethod
+    def policy(cls, name: str | None) -> str:
+        if name is not None and name not in cls.policies:
+            raise unknown(f"policy for {cls.name} labels:", name, cls.policies)
+        return name or cls.policies[0]
+
+    def check_report(self, task: Task) -> None:  # noqa: B027
+        """Raise `BadInput` when an imported report is about something else than these labels."""
+
+    @abstractmethod
+    def score(self, task: Task) -> Scored: ...

@@ -1,0 +1,1 @@
+"""Scoring families: one file each."""

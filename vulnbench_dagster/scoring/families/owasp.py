@@ -1,0 +1,114 @@
+"""OWASP Benchmark suites: each case is one cell of the confusion matrix."""
+
+import re
+from collections.abc import Callable, Container
+from statistics import fmean
+
+from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.findings import Finding
+from vulnbench_dagster.core.labels import Label
+from vulnbench_dagster.core.paths import stem
+from vulnbench_dagster.core.scorecard import Match, MatchOutcome
+from vulnbench_dagster.core.source import language_of
+from vulnbench_dagster.scoring.base import Family, Scored, Task
+from vulnbench_dagster.scoring.metrics import breakdown, metrics_of, ratio
+from vulnbench_dagster.scoring.translations import officially_fits
+
+# Each policy: does a tool's first CWE stand for the expected one?
+_POLICIES: dict[str, Callable[[str | None, int, int], bool]] = {
+    "official": officially_fits,
+    "strict": lambda tool, reported, expected: reported == expected,
+}
+
+
+class Owasp(Family):
+    name = "owasp"
+    policies = tuple(_POLICIES)
+    headline = "owasp_score"
+
+    def check_report(self, task: Task) -> None:
+        cases = task.truth.details.get("cases") or {label.label_id for label in task.truth.labels}
+        placed = [finding for finding in task.findings if case_of(finding, cases)]
+        if task.findings and not placed:
+            first = task.findings[0]
+            raise BadInput(
+                f"None of the report's {len(task.findings)} findings is in a labelled case: "
+                f"the first is at {first.file or first.url or first.case_id}, "
+                f"and cases have names such as {task.truth.labels[0].label_id}."
+            )
+        expected = task.truth.details.get("language")
+        found = {language_of(path) for path in {finding.file or "" for finding in placed}} - {None, "html"}
+        if expected and found and expected not in found:
+            raise BadInput(
+                f"The labels are for the {expected} suite, and the report's files are not {expected}."
+            )
+
+    def score(self, task: Task) -> Scored:
+        fits = _POLICIES[task.policy]
+        labels = {label.label_id: label for label in task.truth.labels}
+        hits: dict[str, int] = {}
+        others: list[Match] = []
+        outside = without_cwe = 0
+        for index, finding in task.alarms():
+            label = labels.get(case_of(finding, labels) or "")
+            if label is None:
+                outside += 1
+                others.append(Match(outcome="ignored", finding_index=index, reason="in no labelled case"))
+            elif finding.cwe is None:
+                without_cwe += 1
+                others.append(_match("ignored", label, index, "names no CWE"))
+            elif not fits(finding.tool, finding.cwe, label.cwes[0]):
+                reason = f"CWE-{finding.cwe} is not the case's CWE-{label.cwes[0]}"
+                others.append(_match("ignored", label, index, reason))
+            elif hits.setdefault(label.label_id, index) != index:
+                others.append(_match("duplicate", label, index, "the case is already flagged"))
+        cases = [_verdict(label, hits.get(name)) for name, label in labels.items()]
+        by_category = breakdown(cases, "category")
+        scores = [each["youden_j"] for each in by_category.values() if each["youden_j"] is not None]
+        metrics = metrics_of(cases)
+        metrics |= {
+            "owasp_score": fmean(scores) if scores else None,
+            "fp_per_case": ratio(metrics["fp"], len(cases)),
+            "findings_outside": outside,
+            "findings_without_cwe": without_cwe,
+        }
+        notes = {
+            f"{outside} finding(s) lie outside the labelled cases and do not count.": outside,
+            f"{without_cwe} finding(s) name no CWE and do not count.": without_cwe,
+            f"owasp_score covers {len(scores)} of {len(by_category)} categories: "
+            "the others lack a real or a safe case here.": len(scores) < len(by_category),
+        }
+        return Scored(
+            matches=cases + others,
+            metrics=metrics,
+            by_category=by_category,
+            notes=[note for note, applies in notes.items() if applies],
+        )
+
+
+def case_of(finding: Finding, cases: Container[str]) -> str | None:
+    """The case that a finding names, or whose file or route it is in."""
+    if finding.case_id and finding.case_id in cases:
+        return finding.case_id
+    if finding.file and (name := stem(finding.file)) in cases:
+        return name
+    route = re.split(r"[?#;]", finding.url, maxsplit=1)[0] if finding.url else ""
+    return next((name for part in reversed(route.split("/")) if (name := stem(part)) in cases), None)
+
+
+def _verdict(label: Label, hit: int | None) -> Match:
+    case = "a real vulnerability" if label.vulnerable else "a safe case"
+    if hit is None:
+        return _match("FN" if label.vulnerable else "TN", label, None, f"{case}, not flagged")
+    return _match("TP" if label.vulnerable else "FP", label, hit, f"{case}, flagged as CWE-{label.cwes[0]}")
+
+
+def _match(outcome: MatchOutcome, label: Label, index: int | None, reason: str) -> Match:
+    return Match(
+        outcome=outcome,
+        label_id=label.label_id,
+        finding_index=index,
+        case_id=label.case_id,
+        category=label.category,
+        reason=reason,
+    )

@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 // Answers the two calls that forge makes to a native solc, with the solc-js package that the caller names.
 const { readFileSync } = require("node:fs");
 const solc = require(process.env.VULNBENCH_SOLC_JS);

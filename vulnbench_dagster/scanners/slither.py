@@ -1,0 +1,101 @@
+"""Slither's stock detectors, run on a scratch Foundry project."""
+
+import re
+from typing import Annotated
+
+from pydantic import Field
+
+from vulnbench_dagster.core.errors import BadInput, CellFailed, NotApplicable
+from vulnbench_dagster.core.files import read_text
+from vulnbench_dagster.core.findings import Unit
+from vulnbench_dagster.core.knobs import OPERATIONAL, SampleKnobs, SavedScanKnobs
+from vulnbench_dagster.core.programs import find_program, last_words
+from vulnbench_dagster.core.source import View, language_of
+from vulnbench_dagster.importers.base import Document, Report
+from vulnbench_dagster.importers.slither import SlitherJson
+from vulnbench_dagster.scanners.base import Scanner, ScanJob, Setup
+from vulnbench_dagster.scanners.foundry import (
+    INSTALL_FORGE,
+    Project,
+    scratch_project,
+    toolchain_versions,
+    version_of,
+)
+
+_INSTALL = {"slither": "Install it with `pipx install slither-analyzer`.", "forge": INSTALL_FORGE}
+_FLAGS = (
+    "--compile-force-framework=foundry",
+    "--foundry-ignore-compile",
+    "--foundry-out-directory=.out",
+    # Style and gas advice claims no vulnerability.
+    "--exclude-informational",
+    "--exclude-optimization",
+    "--fail-none",
+)
+# Slither carries on without a function that it cannot translate, and says so only in its log.
+_UNTRANSLATED = re.compile(r"Impossible to generate IR for (?:top level function )?(\S+) \((.+?)#\d")
+
+
+class SlitherKnobs(SampleKnobs, SavedScanKnobs):
+    slither_timeout: Annotated[float, OPERATIONAL] = Field(1800, gt=0)
+    """Seconds that compiling, or Slither's analysis, may take."""
+
+
+class Slither(Scanner[SlitherKnobs]):
+    """Slither's findings on the target's Solidity. B4 and every model's C4 share this one scan."""
+
+    name = "slither"
+    knobs = SlitherKnobs
+
+    def check(self, job: ScanJob[SlitherKnobs]) -> None:
+        if not _solidity(job.view):
+            raise NotApplicable("Slither reads Solidity, and the target has none.")
+        for program, advice in _INSTALL.items():
+            if not find_program(program):
+                raise BadInput(f"B4 and C4 need {program}, which is not on PATH. {advice}")
+
+    def setup(self, job: ScanJob[SlitherKnobs]) -> Setup:
+        return Setup({"slither": version_of("slither"), **toolchain_versions()})
+
+    def scan(self, job: ScanJob[SlitherKnobs]) -> tuple[Report, str]:
+        view, files = job.view, _solidity(job.view)
+        with scratch_project(view.root, job.knobs.slither_timeout, view.files) as project:
+            unreadable = view.copy_to(project.folder)
+            broken = project.build([path for path in files if path not in unreadable])
+            problems = [Unit(path, error.status, error.reason) for path, error in unreadable.items()]
+            problems += [Unit(path, "failed", f"does not compile: {why}") for path, why in broken.items()]
+            if set(files) <= {problem.unit for problem in problems}:
+                raise CellFailed(f"Slither has no file to read. {problems[0].unit}: {problems[0].reason}")
+            report, output = _analyse(project)
+        # Slither also reports on what the files import.
+        in_scope = set(files)
+        report.findings = sorted(
+            (finding for finding in report.findings if finding.file in in_scope),
+            key=lambda finding: (finding.file, finding.line or 0, finding.message),
+        )
+        report.problems = problems + [problem for problem in report.problems if problem.unit in in_scope]
+        report.scanned = view.files
+        if others := len(view.files) - len(files):
+            report.notes.append(f"Slither passes over files that are not Solidity: {others}.")
+        return report, output
+
+
+def _solidity(view: View) -> list[str]:
+    return [path for path in view.files if language_of(path) == "solidity"]
+
+
+def _analyse(project: Project) -> tuple[Report, str]:
+    destination = project.folder.parent / "slither.json"
+    process = project.run("slither", ".", *_FLAGS, "--json", destination)
+    if process.returncode != 0 or not destination.exists():
+        raise CellFailed(f"Slither ended with code {process.returncode}: {last_words(process)}")
+    output = read_text(destination)
+    try:
+        report = SlitherJson().read(Document("Slither's output", output))
+    except BadInput as error:
+        raise CellFailed(str(error)) from None
+    report.problems = [
+        Unit(path, "truncated", f"Slither could not analyse {function}")
+        for function, path in _UNTRANSLATED.findall(process.stderr)
+    ]
+    return report, output

@@ -1,0 +1,71 @@
+"""The blinded view of a source tree."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from pathlib import Path
+
+from vulnbench_dagster.analysis.blinding.declared import declared_hints
+from vulnbench_dagster.analysis.blinding.layout import Layout
+from vulnbench_dagster.analysis.blinding.renamer import Renamer
+from vulnbench_dagster.core.findings import Finding, UnitError
+from vulnbench_dagster.core.source import MAX_SOURCE_BYTES, SourceFile, View, clip, read_source
+
+_CACHED_FILES = 4096
+
+
+class Blinding:
+    """How one target is disguised, whichever of its files are examined."""
+
+    def __init__(
+        self, root: Path, files: Collection[str], case_ids: Collection[str], categories: Collection[str]
+    ) -> None:
+        self.root = root
+        self.layout = Layout(root.name, files, case_ids, categories)
+        self.renamer = Renamer(self.layout, partial(declared_hints, root, files))
+        self.real_paths = {self.layout.shown(path): path for path in files}
+        self.text_of = lru_cache(_CACHED_FILES)(self._text_of)
+
+    def view(self, files: Iterable[str]) -> "BlindView":
+        # In the order of the aliases: that of the real names groups the files by category.
+        return BlindView(self.root, tuple(sorted(map(self.layout.shown, files))), self)
+
+    def _text_of(self, real_path: str) -> str:
+        return self.renamer.source(read_source(self.root, real_path).text, real_path)
+
+
+@dataclass(frozen=True)
+class BlindView(View):
+    blinding: Blinding = field(compare=False, repr=False)
+
+    def read(self, path: str, cap: int = MAX_SOURCE_BYTES) -> SourceFile:
+        if path not in self.blinding.real_paths:
+            raise UnitError("skipped", "not a file of the target")
+        text = self.blinding.text_of(self.blinding.real_paths[path])
+        head = clip(text, cap)
+        return SourceFile(path, head, cap if head != text else None)
+
+    def conceal(self, finding: Finding) -> Finding:
+        renamer = self.blinding.renamer
+        finding = _mapped(finding, self.conceal_unit, "file", "unit")
+        finding = _mapped(finding, renamer.code, "contract", "function")
+        finding = _mapped(finding, renamer.text, "url", "parameter", "case_id")
+        return _mapped(finding, renamer.prose, "location", "title", "message", "evidence")
+
+    def reveal(self, finding: Finding) -> Finding:
+        finding = _mapped(finding, self.reveal_unit, "file", "unit")
+        texts = ("contract", "function", "url", "parameter", "case_id", "location", "title", "message")
+        return _mapped(finding, self.blinding.layout.aliases.restore, *texts, "evidence")
+
+    def conceal_unit(self, unit: str) -> str:
+        """A unit is a file, or an endpoint."""
+        shown = self.blinding.layout.shown(unit)
+        return shown if shown in self.blinding.real_paths else self.blinding.renamer.text(unit)
+
+    def reveal_unit(self, unit: str) -> str:
+        return self.blinding.real_paths.get(unit) or self.blinding.layout.aliases.restore(unit)
+
+
+def _mapped(finding: Finding, change: Callable[[str], str], *names: str) -> Finding:
+    changed = {name: change(value) for name in names if (value := getattr(finding, name))}
+    return replace(finding, **changed) if changed else finding  # type: ignore[arg-type]

@@ -1,0 +1,87 @@
+"""The words that name a bug, and the files that hold answers."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+Hint = Literal["jargon", "shared"]
+
+# These patterns match a name as `spaced` writes it.
+_JARGON = re.compile(
+    r"\b(sqli|cmdi|ldapi|xpathi|codeinj|path ?traver\w*|weakrand|trustbound|securecookie|xss|xxe|ssrf|ssti"
+    r"|idor|vuln\w*|exploit\w*|\w*injections?|phishable|reentranc[ey]|cross site|zip slip|open ?redirect"
+    r"|auth ?bypass|missing (function|access)|missingac|order dependence|safe value|(over|under)flow\w+"
+    r"|\w+notchecked|\w+misconfiguration|spoofcookie|hijacksession)\b"
+)
+# Libraries use these too, so they are hidden only in names that the target itself owns.
+_SHARED = re.compile(
+    r"\b(csrf|rce|lfi|dos|overflow|underflow|insecure\w*|unsafe|unprotected|naive|injectable|bypass\w*"
+    r"|\w*tampering|spoof\w*|hijack\w*|mitigations?|benign|impossible|buggy|weak|suicide"
+    r"|misconfiguration|deserialization|attacker)\b|. (fix|fixed|challenge)$"
+)
+# The name of a defence is evidence, and tools look for it.
+_DEFENCE = re.compile(r"(xss|csrf|xxe|ssrf|reentrancy) (guard|protect|filter|token|exempt|sanitiz)")
+_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+ALWAYS_OWNED = re.compile(r"(?!code)[a-z]\w+Challenge|get_safe_value|getInsecureOSCommandString")
+"""Names that benchmarks use without declaring them in the files examined."""
+
+PHRASES = tuple(
+    re.compile(pattern)
+    for pattern in (
+        r"Weak Randomness Test",
+        r"Randomness Test",
+        r"Crypto Test",
+        r"Hash Test",
+        r"Problem executing (?:hash|crypto|cmdi)",
+        r"Vulnerability: \w[\w ()/-]*",
+        r"SQL Injection",
+        r"Cross.Site (?:Scripting|Request Forgery)",
+    )
+)
+"""What benchmark pages print about their own category."""
+
+COLLECTIONS = frozenset({"vulnerabilities", "vulns", "lessons"})
+"""Folders whose sub-folders are each named for a bug."""
+LEVELS = frozenset({"low", "medium", "high", "impossible"})
+CONTRACT_CATEGORIES = frozenset(
+    [
+        "access control",
+        "arithmetic",
+        "bad randomness",
+        "denial of service",
+        "front running",
+        "other",
+        "reentrancy",
+        "short addresses",
+        "time manipulation",
+        "unchecked low level calls",
+    ]
+)
+
+ANSWER_FILES = re.compile(
+    r"(^|/)(codefixes/|hacking-instructor/|solutions?/|help/help\.php$|test/(api|cypress|server)/"
+    r"|src/(it|test)/java/org/owasp/webgoat/)|(_attack\.php|\.t\.sol|PoC\.\w+)$"
+)
+"""Fixes, walk-throughs and exploits."""
+
+
+def spaced(name: str) -> str:
+    """`SQLInjection_2` and `sql-injection` are both `sql injection`."""
+    return " ".join(_PARTS.findall(name)).lower()
+
+
+@lru_cache(maxsize=100_000)
+def hint_in(name: str) -> Hint | None:
+    return _hint_in_words(spaced(name))
+
+
+@lru_cache(maxsize=100_000)
+def _hint_in_words(words: str) -> Hint | None:
+    if _DEFENCE.search(words):
+        return None
+    return "jargon" if _JARGON.search(words) else "shared" if _SHARED.search(words) else None
+
+
+def is_one_word(name: str) -> bool:
+    return name.isalpha() and " " not in spaced(name)

@@ -60,5 +60,6 @@ class Call:
     cost_usd: Annotated[float | None, "Cost in US dollars. Null when the price is unknown."] = 0.0
     latency_seconds: Annotated[float, "Time of the last attempt."] = 0.0
     attempts: Annotated[int, "Requests sent, with retries."] = 1
+    batch_id: Annotated[str | None, "The provider's batch that held it. Null for a direct call."] = None
     called_at: Annotated[datetime, "When it returned, in UTC."] = field(default_factory=now)
     dagster_run_id: Annotated[str | None, "The Dagster run that made it."] = None

@@ -27,6 +27,8 @@ class Settings(BaseModel):
     """Model calls in flight; the provider's default when not given."""
     budget: float | None = Field(None, ge=0, allow_inf_nan=False)
     """Most US dollars to spend on new calls."""
+    budget_id: str | None = None
+    """Runs with the same id share one `budget`. Without an id, each run has its own."""
     daily_budget: float | None = Field(None, ge=0, allow_inf_nan=False)
     """Most US dollars that all runs with this setting together spend in one UTC day."""
     batch: bool = False

@@ -70,7 +70,7 @@ class Journal:
     def refresh(self) -> None:
         """Take in what other processes have written."""
         with self._lock:
-            for segment in self._folder.glob("*.jsonl"):
+            for segment in sorted(self._folder.glob("*.jsonl")):
                 for offset, line in whole_lines(segment, self._indexed.get(segment, 0)):
                     if key := _KEY.match(line):
                         self._places.setdefault(key[1].decode(), []).append((segment, offset))
@@ -87,6 +87,14 @@ class Journal:
         if found:
             self._copy_to_checkpoint(found)
         return found
+
+    def holds(self, call: Call) -> bool:
+        return any(known.call_id == call.call_id for known in self._calls(call.key))
+
+    def latest(self, count: int = 500) -> list[Call]:
+        """Some of the newest calls."""
+        keys = list(self._places)[-count:]
+        return [call for key in keys for call in self._calls(key)]
 
     def append(self, call: Call) -> None:
         line = _line(call)
@@ -113,7 +121,7 @@ class Journal:
         for _, line in whole_lines(checkpoint):
             if (call := parse_call(line)) and call.model_identity == self._identity:
                 self._checkpointed.add(call.call_id)
-                if all(known.call_id != call.call_id for known in self._calls(call.key)):
+                if not self.holds(call):
                     self.append(call)
         if checkpoint.stat().st_size:
             with checkpoint.open("ab") as stream:

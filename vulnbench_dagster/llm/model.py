@@ -1,36 +1,25 @@
 """A model as the rest of the program sees it: a request is answered from the journal, or sent and noted."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 from vulnbench_dagster.core.chat import Call, Request
-from vulnbench_dagster.core.findings import UnitError
+from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.llm.budget import Budget
+from vulnbench_dagster.llm.forecast import CHARACTERS_PER_TOKEN, REPLY_TOKENS, Forecast
 from vulnbench_dagster.llm.journal import Journal
+from vulnbench_dagster.llm.orders import Order, Origin
 from vulnbench_dagster.llm.prices import Price
-from vulnbench_dagster.llm.replies import Reply, parse_reply
-from vulnbench_dagster.llm.sender import Delivery, Sender
+from vulnbench_dagster.llm.replies import Reply
+from vulnbench_dagster.llm.sender import Sender
 from vulnbench_dagster.providers import open_provider
+from vulnbench_dagster.providers.batching import BatchProvider
 
-_REASONS = {
-    "refused": "the model refused",
-    "truncated": "the reply or the prompt was cut off",
-    "malformed": "the reply did not end normally",
-}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Origin:
-    """Who asks. Of these, only the repeat is part of a call's key."""
-
-    target: str
-    condition: str
-    unit: str = ""
-    repeat: int = 1
-    run_id: str | None = None
+__all__ = ["Model", "Origin"]
 
 
 class Model:
@@ -41,8 +30,10 @@ class Model:
         self.provider = provider = open_provider(workspace, spec)
         self.generation = provider.generation()
         self.price = Price.of(workspace, spec, provider)
+        self.budget = Budget(workspace, settings)
         self.concurrency = settings.concurrency or provider.options.concurrency or provider.concurrency
         self.sender = Sender(provider, self.concurrency)
+        self.batch_service = provider if settings.batch and isinstance(provider, BatchProvider) else None
 
     @cached_property
     def identity(self) -> str:
@@ -52,21 +43,15 @@ class Model:
     def journal(self) -> Journal:
         return Journal(self.workspace, self.identity, self.settings.checkpoint)
 
-    def call(self, request: Request, shape: type[Reply], origin: Origin) -> Call:
-        body = {"messages": request.as_dicts(), "schema": request.schema, "generation": self.generation}
-        key = fingerprint(self.identity, body, origin.repeat, length=32)
-        if known := self.journal.find(key, self.settings.fresh_since):
-            # A price that the user has added since also applies to calls made before.
-            return known if known.cost_usd is not None else replace(known, cost_usd=self.price.cost(known))
-        call = self._record(key, body, origin, self.sender.send(request, origin.repeat), shape)
-        self.journal.append(call)
-        return call
+    @cached_property
+    def is_limited(self) -> bool:
+        """Whether a budget applies. None does to a model that is known to be free."""
+        return self.budget.is_set and self.price.typical != 0
 
-    def _record(
-        self, key: str, body: dict[str, Any], origin: Origin, delivery: Delivery, shape: type[Reply]
-    ) -> Call:
-        call = Call(
-            key=key,
+    def order(self, request: Request, shape: type[Reply], origin: Origin) -> Order:
+        body = {"messages": request.as_dicts(), "schema": request.schema, "generation": self.generation}
+        blank = Call(
+            key=fingerprint(self.identity, body, origin.repeat, length=32),
             model=self.spec,
             model_identity=self.identity,
             target=origin.target,
@@ -75,28 +60,51 @@ class Model:
             repeat=origin.repeat,
             request=body,
             status="failed",
-            latency_seconds=delivery.seconds,
-            attempts=delivery.attempts,
             dagster_run_id=origin.run_id,
         )
-        reply = delivery.outcome
-        if isinstance(reply, UnitError):
-            return replace(call, status=reply.status, error=reply.reason)
-        call = replace(
-            call,
-            reply=reply.text,
-            status=reply.status,
-            stop_reason=reply.stop_reason,
-            input_tokens=reply.input_tokens,
-            output_tokens=reply.output_tokens,
-            cache_read_tokens=reply.cache_read_tokens,
-            cache_write_tokens=reply.cache_write_tokens,
-            cost_usd=self.price.cost(reply),
-        )
-        if reply.status != "ok":
-            return replace(call, error=f"{_REASONS[reply.status]} (stop reason: {reply.stop_reason})")
-        try:
-            parse_reply(reply.text, shape)
-        except UnitError as error:
-            return replace(call, status=error.status, error=error.reason)
+        return Order(request, shape, blank)
+
+    def known(self, order: Order) -> Call | None:
+        call = self.journal.find(order.key, self.settings.fresh_since)
+        # A price that the user has added since also applies to calls made before.
+        return self.priced(call) if call and call.cost_usd is None else call
+
+    def send(self, order: Order) -> Call:
+        ledgers = self.admit(order)
+        delivery = self.sender.send(order.request, order.blank.repeat)
+        call = order.settled(delivery.outcome, latency_seconds=delivery.seconds, attempts=delivery.attempts)
+        call = self.priced(call)
+        self.note(call, ledgers)
         return call
+
+    def check_price(self) -> None:
+        if self.is_limited and self.price.typical is None:
+            raise ModelUnavailable(
+                f"The price of {self.spec} is unknown, so a budget cannot be kept. "
+                "Give its input and output price in resources/prices.toml."
+            )
+
+    def admit(self, order: Order) -> list[str]:
+        """The ledgers to charge. Raises `OverBudget` when the call may not be made."""
+        self.check_price()
+        return self.budget.admit(order.blank.dagster_run_id) if self.is_limited else []
+
+    def priced(self, call: Call) -> Call:
+        if call.reply is None:
+            return call
+        cost = self.price.cost(call)
+        if cost and call.batch_id and isinstance(self.provider, BatchProvider):
+            cost *= self.provider.batch_discount
+        return replace(call, cost_usd=cost)
+
+    def note(self, call: Call, ledgers: Iterable[str]) -> None:
+        if ledgers:
+            self.budget.charge(
+                ledgers, self._unreported_cost(call) if call.cost_usd is None else call.cost_usd
+            )
+        self.journal.append(call)
+
+    def _unreported_cost(self, call: Call) -> float:
+        """A server that reports no token counts still sends a bill."""
+        reply = max(REPLY_TOKENS, round(len(call.reply or "") / CHARACTERS_PER_TOKEN))
+        return self.price.cost(Forecast([]).of(call, reply)) or 0.0

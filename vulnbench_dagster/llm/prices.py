@@ -1,6 +1,7 @@
 """What tokens cost: `resources/prices.toml` first, then the genai-prices list. Unknown is never free."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from pydantic import BaseModel, ConfigDict, Field, RootModel
 
@@ -31,6 +32,13 @@ class Price:
     def of(cls, workspace: Workspace, spec: str, provider: Provider) -> "Price":
         own = read_toml(workspace.resources / "prices.toml", RootModel[dict[str, Rates]]).root
         return cls(provider, own.get(spec))
+
+    @cached_property
+    def typical(self) -> float | None:
+        """The cost of a small call: 0 for a free model, None for an unknown price."""
+        return self.cost(
+            Completion(text="", status="ok", stop_reason=None, input_tokens=1000, output_tokens=1000)
+        )
 
     def cost(self, use: Completion | Call) -> float | None:
         if self.provider.is_free and not self.rates:

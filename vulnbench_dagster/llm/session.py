@@ -1,7 +1,7 @@
 """One piece of work's use of a model: its units run concurrently, and their calls are added up."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from multiprocessing.pool import ThreadPool
@@ -10,10 +10,19 @@ from typing import Any, TypeVar
 from vulnbench_dagster.core.chat import Call, Message, Request
 from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.core.progress import Progress
-from vulnbench_dagster.llm.model import Model, Origin
+from vulnbench_dagster.llm.batches import Batches
+from vulnbench_dagster.llm.model import Model
+from vulnbench_dagster.llm.orders import Order, Origin
 from vulnbench_dagster.llm.replies import R, Reply, parse_reply, schema_of
 
 T = TypeVar("T")
+
+
+class _Deferred(Exception):
+    """Puts a unit aside until a batch has answered its next call. Its work then starts again."""
+
+    def __init__(self, order: Order) -> None:
+        self.order = order
 
 
 @dataclass
@@ -23,6 +32,10 @@ class Ask:
     session: "Session"
     unit: str
     last_call_id: str | None = None
+    batched: Mapping[str, Call | UnitError] | None = None
+    """What batches have answered so far. None when calls are sent directly."""
+    keys: set[str] = field(default_factory=set)
+    """Those of the calls asked for."""
 
     def __call__(self, messages: Sequence[Message], shape: type[R], *, repeat: int | None = None) -> R:
         """The first message is the system's. `repeat` gives the same request a call of its own."""
@@ -31,13 +44,24 @@ class Ask:
             (Message("system", system.content + _format_notice(shape)), *turns), schema_of(shape)
         )
         origin = replace(self.session.origin, unit=self.unit, repeat=repeat or self.session.origin.repeat)
-        call = self.session.model.call(request, shape, origin)
-        # The texts are in the journal; a large corpus would not fit in memory with them.
-        self.session.calls.append(replace(call, unit=self.unit, request={}, reply=None))
+        call = self._answer(self.session.model.order(request, shape, origin))
+        self.session.use(self.unit, call)
         self.last_call_id = call.call_id
         if call.status != "ok":
             raise UnitError(call.status, call.error or call.status)
         return parse_reply(call.reply or "", shape)
+
+    def _answer(self, order: Order) -> Call:
+        model = self.session.model
+        self.keys.add(order.key)
+        if self.batched is None:
+            return model.known(order) or model.send(order)
+        outcome = self.batched.get(order.key) or model.known(order)
+        if outcome is None:
+            raise _Deferred(order)
+        if isinstance(outcome, UnitError):
+            raise UnitError(outcome.status, outcome.reason)
+        return outcome
 
 
 @dataclass
@@ -46,27 +70,51 @@ class Session:
     origin: Origin
     progress: Progress = field(default_factory=Progress)
     calls: list[Call] = field(default_factory=list)
+    _used: set[tuple[str, str]] = field(default_factory=set)
+
+    def use(self, unit: str, call: Call) -> None:
+        if (unit, call.call_id) not in self._used:
+            self._used.add((unit, call.call_id))
+            # The texts are in the journal; a large corpus would not fit in memory with them.
+            self.calls.append(replace(call, unit=unit, request={}, reply=None))
 
     def map(self, units: Sequence[str], work: Callable[[str, Ask], T]) -> dict[str, T | UnitError]:
-        """Do each unit's work, concurrently. A `UnitError` costs that unit and no other."""
+        """Do each unit's work, concurrently. A `UnitError` costs that unit and no other.
 
-        def attempt(unit: str) -> tuple[str, T | UnitError]:
+        With batches, `work` runs once more for each call that it waits for, so it must be repeatable.
+        """
+        service = self.model.batch_service
+        batched: dict[str, Call | UnitError] = {}
+        waiting: dict[str, Order] = {}
+
+        def attempt(unit: str) -> tuple[str, T | UnitError | _Deferred]:
+            ask = Ask(self, unit, batched=batched if service else None)
             try:
-                return unit, work(unit, Ask(self, unit))
+                return unit, work(unit, ask)
             except UnitError as error:
                 return unit, error.with_traceback(None)
+            except _Deferred as deferred:
+                if unit in waiting and waiting[unit].key not in ask.keys:  # it would never end
+                    return unit, UnitError("failed", "its prompt differs each time, so it cannot be batched")
+                return unit, deferred.with_traceback(None)
             except RecursionError:
                 return unit, UnitError("skipped", "nested too deeply")
 
         self.model.journal.refresh()
         task = f"{self.origin.target} · {self.model.spec} · {self.origin.condition}"
         self.progress.start(task, len(units))
-        ended = {}
+        ended: dict[str, T | UnitError] = {}
         # This pool's threads are daemons, so Ctrl-C does not wait for a server that hangs.
         with ThreadPool(max(1, min(self.model.concurrency, len(units)))) as pool:
-            for unit, result in pool.imap_unordered(attempt, units):
-                ended[unit] = result
-                self.progress.advance(task)
+            while left := [unit for unit in units if unit not in ended]:
+                for unit, result in pool.imap_unordered(attempt, left):
+                    if isinstance(result, _Deferred):
+                        waiting[unit] = result.order
+                    else:
+                        ended[unit] = result
+                        self.progress.advance(task)
+                if service and (orders := [waiting[unit] for unit in left if unit not in ended]):
+                    batched |= Batches(self.model, service, self.progress).settle(orders)
         self.progress.finish(task)
         return {unit: ended[unit] for unit in units}
 

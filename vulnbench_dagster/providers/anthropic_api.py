@@ -1,15 +1,17 @@
 """Anthropic's Messages API."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from vulnbench_dagster.core.chat import Completion, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
-from vulnbench_dagster.core.findings import UnitStatus
-from vulnbench_dagster.providers.base import Provider
+from vulnbench_dagster.core.findings import UnitError, UnitStatus
+from vulnbench_dagster.providers.batching import BatchProvider, Result
 from vulnbench_dagster.providers.failures import Transient, connection_failure, http_failure
 
 if TYPE_CHECKING:
@@ -24,11 +26,17 @@ _STATUS: dict[str | None, UnitStatus] = {
     "model_context_window_exceeded": "truncated",
 }
 
+# A batch item's error has a type, and no HTTP status.
+_ERROR_STATUS = {"invalid_request_error": 400, "billing_error": 402, "not_found_error": 404}
 
-class Anthropic(Provider):
+
+class Anthropic(BatchProvider):
     prefix = "api:anthropic"
     settings = ("max_tokens", "effort")
     price_list = "anthropic"
+    batch_discount = 0.5
+    batch_requests = 100_000
+    batch_bytes = 200_000_000  # of 256 MB; the rest is for what `parameters` adds
 
     @cached_property
     def client(self) -> "anthropic.Anthropic":
@@ -41,6 +49,50 @@ class Anthropic(Provider):
     def complete(self, request: Request, repeat: int) -> Completion:
         with self.failures():
             return self.completion(self.client.messages.create(**self.parameters(request)))
+
+    def submit(self, requests: Mapping[str, Request]) -> str:
+        with self.failures():
+            items: list[Any] = [
+                {"custom_id": item, "params": self.parameters(request)} for item, request in requests.items()
+            ]
+            return self.client.messages.batches.create(requests=items).id
+
+    def batches_since(self, moment: datetime, size: int) -> list[str]:
+        with self.failures():
+            newest_first = self.client.messages.batches.list(limit=100)
+            return [
+                batch.id
+                for batch in takewhile(lambda batch: batch.created_at >= moment, newest_first)
+                if sum(batch.request_counts.model_dump().values()) == size
+            ]
+
+    def results(self, batch_id: str) -> dict[str, Result] | None:
+        with self.failures():
+            from anthropic import NotFoundError
+
+            try:
+                batch = self.client.messages.batches.retrieve(batch_id)
+            except NotFoundError:
+                return {}
+            if batch.processing_status != "ended":
+                return None
+            if batch.archived_at or not batch.results_url:
+                return {}
+            lines = self.client.messages.batches.results(batch_id)
+            return {line.custom_id: self._result(line.result) for line in lines}
+
+    def _result(self, result: "anthropic.types.messages.MessageBatchResult") -> Result:
+        if result.type == "succeeded":
+            return self.completion(result.message)
+        if result.type == "canceled":
+            return UnitError("failed", "the batch was cancelled")
+        if result.type == "errored":
+            error = result.error.error
+            failure = http_failure(_ERROR_STATUS.get(error.type, 500), error.message, {}, KEY)
+            return (
+                failure if isinstance(failure, Transient | UnitError) else UnitError("failed", str(failure))
+            )
+        return Transient("the batch expired")
 
     def parameters(self, request: Request) -> dict[str, Any]:
         from anthropic import transform_schema
@@ -81,9 +133,12 @@ class Anthropic(Provider):
     def failures(self) -> Iterator[None]:
         server = self.client.base_url
         import anthropic
+        import httpx2
 
         try:
             yield
+        except httpx2.TransportError as error:  # the SDK does not wrap those of a streamed body
+            raise connection_failure(error, server) from None
         except anthropic.APIStatusError as error:
             raise http_failure(error.status_code, error.response.text, error.response.headers, KEY) from None
         except anthropic.APIConnectionError as error:

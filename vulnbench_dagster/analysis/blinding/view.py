@@ -1,5 +1,6 @@
 """The blinded view of a source tree."""
 
+import contextlib
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from vulnbench_dagster.analysis.blinding.declared import declared_hints
 from vulnbench_dagster.analysis.blinding.layout import Layout
+from vulnbench_dagster.analysis.blinding.pieces import pieces
 from vulnbench_dagster.analysis.blinding.renamer import Renamer
 from vulnbench_dagster.core.findings import Finding, UnitError
 from vulnbench_dagster.core.source import MAX_SOURCE_BYTES, SourceFile, View, clip, read_source
@@ -30,6 +32,16 @@ class Blinding:
         # In the order of the aliases: that of the real names groups the files by category.
         return BlindView(self.root, tuple(sorted(map(self.layout.shown, files))), self)
 
+    def without_comments_of(self, real_path: str, snippet: str) -> str:
+        """A report made on the real source quotes it, comments and all."""
+        with contextlib.suppress(UnitError):
+            for kind, part in pieces(read_source(self.root, real_path).text, real_path):
+                if kind in ("comment", "docstring"):
+                    for line in part.split("\n"):
+                        if any(map(str.isalpha, line)):
+                            snippet = snippet.replace(line.strip(), "")
+        return snippet
+
     def _text_of(self, real_path: str) -> str:
         return self.renamer.source(read_source(self.root, real_path).text, real_path)
 
@@ -47,6 +59,10 @@ class BlindView(View):
 
     def conceal(self, finding: Finding) -> Finding:
         renamer = self.blinding.renamer
+        if finding.file and finding.evidence:
+            finding = replace(
+                finding, evidence=self.blinding.without_comments_of(finding.file, finding.evidence)
+            )
         finding = _mapped(finding, self.conceal_unit, "file", "unit")
         finding = _mapped(finding, renamer.code, "contract", "function")
         finding = _mapped(finding, renamer.text, "url", "parameter", "case_id")

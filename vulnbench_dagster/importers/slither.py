@@ -1,5 +1,6 @@
 """Slither's `--json` output."""
 
+import re
 from typing import Any
 
 from vulnbench_dagster.core.errors import BadInput
@@ -39,7 +40,7 @@ def _finding(result: dict[str, Any]) -> Finding:
         end_line=line_number(lines[-1]),
         contract=_enclosing(place, "contract"),
         function=_enclosing(place, "function"),
-        vuln_class=_class_of(check),
+        vuln_class=class_of_rule(check),
         title=check,
         message=result.get("description", "").strip(),
         severity="info" if result["impact"] == "Optimization" else severity(result["impact"]),
@@ -49,7 +50,9 @@ def _finding(result: dict[str, Any]) -> Finding:
     )
 
 
-def _class_of(check: str) -> str:
+def class_of_rule(rule_id: str) -> str:
+    """Slither's SARIF puts the impact and the confidence before a check's name: `0-1-reentrancy-eth`."""
+    check = re.sub(r"^\d-\d-", "", rule_id)
     if check.startswith("reentrancy-"):
         return "reentrancy"
     return "rounding-precision" if check == "divide-before-multiply" else check

@@ -1,19 +1,22 @@
 """Slither's stock detectors, run on a scratch Foundry project."""
 
+import contextlib
+import posixpath
 import re
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
 
 from vulnbench_dagster.core.errors import BadInput, CellFailed, NotApplicable
 from vulnbench_dagster.core.files import read_text
-from vulnbench_dagster.core.findings import Unit
+from vulnbench_dagster.core.findings import Unit, UnitError
 from vulnbench_dagster.core.knobs import OPERATIONAL, SampleKnobs, SavedScanKnobs
 from vulnbench_dagster.core.programs import find_program, last_words
 from vulnbench_dagster.core.source import View, language_of
 from vulnbench_dagster.importers.base import Document, Report
 from vulnbench_dagster.importers.slither import SlitherJson
-from vulnbench_dagster.scanners.base import Scanner, ScanJob, Setup
+from vulnbench_dagster.scanners.base import ScanJob, Scanner, Setup
 from vulnbench_dagster.scanners.foundry import (
     INSTALL_FORGE,
     Project,
@@ -32,6 +35,7 @@ _FLAGS = (
     "--exclude-optimization",
     "--fail-none",
 )
+_IMPORT = re.compile(r"""\bimport\b[^;"']{0,2000}["']([^"'\n]+\.sol)["']""")
 # Slither carries on without a function that it cannot translate, and says so only in its log.
 _UNTRANSLATED = re.compile(r"Impossible to generate IR for (?:top level function )?(\S+) \((.+?)#\d")
 
@@ -59,8 +63,11 @@ class Slither(Scanner[SlitherKnobs]):
 
     def scan(self, job: ScanJob[SlitherKnobs]) -> tuple[Report, str]:
         view, files = job.view, _solidity(job.view)
-        with scratch_project(view.root, job.knobs.slither_timeout, view.files) as project:
-            unreadable = view.copy_to(project.folder)
+        needed = replace(view, files=_with_imports(view, files))
+        with scratch_project(view.root, job.knobs.slither_timeout, needed.files) as project:
+            unreadable = {
+                path: error for path, error in needed.copy_to(project.folder).items() if path in files
+            }
             broken = project.build([path for path in files if path not in unreadable])
             problems = [Unit(path, error.status, error.reason) for path, error in unreadable.items()]
             problems += [Unit(path, "failed", f"does not compile: {why}") for path, why in broken.items()]
@@ -82,6 +89,22 @@ class Slither(Scanner[SlitherKnobs]):
 
 def _solidity(view: View) -> list[str]:
     return [path for path in view.files if language_of(path) == "solidity"]
+
+
+def _with_imports(view: View, files: list[str]) -> tuple[str, ...]:
+    """A view may show an imported file under another name than it has on the disk."""
+    readable, pending, seen = set(files), list(files), set(files)
+    while pending:
+        path = pending.pop()
+        with contextlib.suppress(UnitError):
+            for name in _IMPORT.findall(view.read(path).text):
+                folder = posixpath.dirname(path) if name.startswith(".") else ""
+                imported = posixpath.normpath(posixpath.join(folder, name))
+                if imported not in seen and not imported.startswith(("..", "/")):
+                    seen.add(imported)
+                    pending.append(imported)
+            readable.add(path)
+    return tuple(sorted(readable))
 
 
 def _analyse(project: Project) -> tuple[Report, str]:

@@ -41,12 +41,16 @@ class Layout:
             self._survey(top, path)
         self._namesakes = Counter(path.rpartition("/")[2] for path in files if self._is_sorted_contract(path))
 
+    def tells(self, name: str) -> bool:
+        return bool(hint_in(name) or name in self._case_ids or self.case_id.match(name))
+
     def is_category(self, folder: str) -> bool:
         return spaced(folder) in self._categories or bool(_NUMBERED_FOLDER.fullmatch(folder))
 
     def shown(self, path: str) -> str:
         *folders, file = path.split("/")
         stem, *rest = file.split(".")
+        ending = [*map(self._shown_name, rest[:-1]), *rest[-1:]]
         if folders and self.case_id.fullmatch(stem) and self.is_category(folders[-1]):
             last = self.aliases.of_route(folders.pop(), stem)
         elif self._is_sorted_contract(path):
@@ -56,9 +60,7 @@ class Layout:
             )
         else:
             last = self._shown_name(stem)
-        return "/".join(
-            [*map(self._shown_name, folders), ".".join([last, *map(self._shown_name, rest[:-1]), *rest[-1:]])]
-        )
+        return "/".join([*map(self._shown_name, folders), ".".join([last, *ending])])
 
     def without_case_ids(self, text: str) -> str:
         return self.case_id.sub(lambda found: self.aliases.of_case(found[0]), text)
@@ -82,9 +84,6 @@ class Layout:
                 is_hint = file.endswith(".sol") or name in self.levels
             else:
                 is_hint = parent in COLLECTIONS or self.is_category(name)
-            if name and not self.case_id.fullmatch(name) and (is_hint or self._tells(name)):
+            if name and not self.case_id.fullmatch(name) and (is_hint or self.tells(name)):
                 self.hidden.add(name)
                 self.neighbours |= {(parent, name), (name, child)}
-
-    def _tells(self, name: str) -> bool:
-        return bool(hint_in(name) or name in self._case_ids or self.case_id.match(name))

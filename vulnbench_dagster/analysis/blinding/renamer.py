@@ -130,7 +130,7 @@ class Renamer:
             return True
         is_plain = is_one_word(name) and name.islower()
         hint = hint_in(name)
-        if name in self.layout.hidden and not is_plain and (hint or self.layout.case_id.match(name)):
+        if name in self.layout.hidden and not is_plain and self.layout.tells(name):
             return True
         return bool(hint) and not (is_plain and hint == "shared") and name in self._declared
 

@@ -28,6 +28,7 @@ _SUFFIXES = {
     "typescript": ".ts .tsx",
     "vyper": ".vy",
 }
+LANGUAGES = tuple(_SUFFIXES)
 _LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
 

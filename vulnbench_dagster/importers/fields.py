@@ -49,6 +49,11 @@ def severity(word: object) -> str | None:
     return _SEVERITIES.get(lower, lower) or None
 
 
+def endpoint(url: str | None) -> str:
+    """A URL without its query, which differs with each payload that a scanner tries."""
+    return (url or "").partition("?")[0]
+
+
 def line_number(value: int | str | None) -> int | None:
     try:
         number = int(value.removesuffix(".0") or 0) if isinstance(value, str) else int(value or 0)

@@ -1,0 +1,97 @@
+"""Findings of published audits. They are prose, so a model judges what matches."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.findings import Finding
+from vulnbench_dagster.core.labels import Label
+from vulnbench_dagster.core.scorecard import Match, MatchOutcome
+from vulnbench_dagster.core.votes import Fit
+from vulnbench_dagster.llm.session import Session
+from vulnbench_dagster.scoring.audit_metrics import audit_metrics
+from vulnbench_dagster.scoring.base import Family, Scored, Task
+from vulnbench_dagster.scoring.judge.ballots import Ruling, agreement
+from vulnbench_dagster.scoring.judge.search import JudgeKnobs, Search
+
+_OUTCOMES: dict[Fit | None, MatchOutcome] = {
+    "full": "TP",
+    "partial": "partial",
+    "none": "FN",
+    None: "unjudged",
+}
+_ADVICE = re.compile(r"info(rmational)?|best[ _-]?practices?", re.IGNORECASE)
+_PROVIDER = re.compile(r"^(local:|api:\w+:)|:latest$")
+
+
+class Audit(Family):
+    name = "audit"
+    policies = ("auditagent",)
+    headline = "f1"
+    knobs = JudgeKnobs
+    needs_judge = True
+
+    def score(self, task: Task) -> Scored:
+        if task.judge is None:
+            raise BadInput("Audit findings are prose, so a model must judge them. Name one with --judge.")
+        knobs = JudgeKnobs.pick(task.knobs.model_dump())
+        alarms = dict(task.alarms())
+        search = Search(task.judge, knobs, alarms)
+        rulings = search.rulings(task.truth.labels)
+        used = {ruling.finding_index for ruling in rulings.values()}
+        matches = [_of_truth(label, rulings[label.label_id]) for label in task.truth.labels]
+        matches += [_of_leftover(index, finding) for index, finding in alarms.items() if index not in used]
+        matches = [replace(match, case_id=task.truth.details.get("project")) for match in matches]
+        agreed = agreement(search.votes)
+        unjudged = [match for match in matches if match.outcome == "unjudged"]
+        return Scored(
+            matches=matches,
+            metrics=audit_metrics(matches) | {"judge_agreement": agreed["agreement"]},
+            by_severity={
+                severity: audit_metrics(match for match in matches if match.severity == severity)
+                for severity in sorted({match.severity for match in matches if match.severity})
+            },
+            record={"votes": len(search.votes), **knobs.model_dump(), **agreed},
+            notes=[*task.truth.details.get("notes", ()), *_warnings(task, task.judge)],
+            error=(
+                f"The judge failed on {len(unjudged)} of {len(rulings)} true findings ({unjudged[0].reason})."
+                if unjudged
+                else None
+            ),
+            tables={"votes": search.votes},
+        )
+
+
+def _of_truth(label: Label, ruling: Ruling) -> Match:
+    return Match(
+        outcome=_OUTCOMES[ruling.fit],
+        label_id=label.label_id,
+        finding_index=ruling.finding_index,
+        severity=label.severity,
+        reason=ruling.reason,
+    )
+
+
+def _of_leftover(index: int, finding: Finding) -> Match:
+    is_advice = _ADVICE.fullmatch(finding.severity or "")
+    return Match(
+        outcome="ignored" if is_advice else "FP",
+        finding_index=index,
+        severity=finding.severity,
+        reason="informational, so no false positive" if is_advice else "it matches no finding of the audit",
+    )
+
+
+def _warnings(task: Task, judge: Session) -> Iterator[str]:
+    spec = judge.model.spec
+    authors = {task.model, *(finding.tool for finding in task.findings)}
+    if _plain_name(spec) in {_plain_name(author) for author in authors if author}:
+        yield f"{spec} judged its own findings, and may favour them. Name another model with --judge."
+    if judge.model.provider.is_mock:
+        yield "The judge is mock, which is no real model: these matches mean nothing."
+
+
+def _plain_name(model: str) -> str:
+    """The same model may be reached through another provider, or be named by an imported report."""
+    return _PROVIDER.sub("", model).rpartition("/")[2].lower()

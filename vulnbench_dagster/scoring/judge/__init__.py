@@ -1,0 +1,1 @@
+"""A model decides which findings report which true ones, by the method of AuditAgent."""

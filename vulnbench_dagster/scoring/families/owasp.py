@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Container
 from statistics import fmean
 
+from vulnbench_dagster.analysis.related_cwes import related
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import Label
@@ -18,6 +19,7 @@ from vulnbench_dagster.scoring.translations import officially_fits
 _POLICIES: dict[str, Callable[[str | None, int, int], bool]] = {
     "official": officially_fits,
     "strict": lambda tool, reported, expected: reported == expected,
+    "related": lambda tool, reported, expected: reported in related(expected),
 }
 
 

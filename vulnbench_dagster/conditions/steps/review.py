@@ -26,5 +26,8 @@ def review(
 
 
 def instructions(brief: Brief) -> str:
-    answer = prompt(__file__, f"review_{brief.answer}.txt", classes=", ".join(brief.classes))
-    return prompt(__file__, "review.txt", answer=answer)
+    return prompt(__file__, "review.txt", answer=how_to_name(brief))
+
+
+def how_to_name(brief: Brief) -> str:
+    return prompt(__file__, f"review_{brief.answer}.txt", classes=", ".join(brief.classes))

@@ -56,14 +56,11 @@ def triage(bench: Workbench[Any], context: Context | None = None, guidance: str 
         return listing(file), file.cut_at is not None
 
     def work(unit: str, ask: Ask) -> list[Finding]:
-        judged: list[Finding] = []
         try:
             material, is_cut = (context or source)(unit)
-            for start in range(0, len(alerts[unit]), ALERTS_PER_CALL):
-                judged += _judge(ask, system, material, alerts[unit][start : start + ALERTS_PER_CALL])
         except UnitError as error:
-            # An alert that got no verdict still stands: a failure must not pass for a rejection.
-            raise UnitError(error.status, error.reason, judged + alerts[unit][len(judged) :]) from None
+            raise UnitError(error.status, error.reason, alerts[unit]) from None
+        judged = judge_alerts(ask, system, material, alerts[unit])
         if is_cut:
             raise UnitError("truncated", "only the start of the file was read (max_file_bytes)", judged)
         return judged
@@ -73,6 +70,17 @@ def triage(bench: Workbench[Any], context: Context | None = None, guidance: str 
     rejected = sum(not finding.is_alarm for finding in outcome.findings)
     bench.trace |= {"alerts": len(scanned.findings), "rejected": rejected}
     return Outcome(outcome.findings, [failed.get(unit.unit, unit) for unit in scanned.units])
+
+
+def judge_alerts(ask: Ask, system: Message, material: str, alerts: list[Finding]) -> list[Finding]:
+    judged: list[Finding] = []
+    try:
+        for start in range(0, len(alerts), ALERTS_PER_CALL):
+            judged += _judge(ask, system, material, alerts[start : start + ALERTS_PER_CALL])
+    except UnitError as error:
+        # An alert that got no verdict still stands: a failure must not pass for a rejection.
+        raise UnitError(error.status, error.reason, judged + alerts[len(judged) :]) from None
+    return judged
 
 
 def _judge(ask: Ask, system: Message, material: str, alerts: Sequence[Finding]) -> list[Finding]:

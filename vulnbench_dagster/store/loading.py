@@ -1,0 +1,75 @@
+"""Reads evaluations, scorecards and labels back from the log, which the database may lag behind."""
+
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.evaluation import Evaluation
+from vulnbench_dagster.core.findings import Finding, Outcome, Unit
+from vulnbench_dagster.core.fingerprint import fingerprint
+from vulnbench_dagster.core.labels import Label
+from vulnbench_dagster.core.scorecard import Match, Result, Scorecard
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.store.log import Entry, entries
+from vulnbench_dagster.store.relations.evaluations import EVALUATIONS, FINDINGS, UNITS
+from vulnbench_dagster.store.relations.scores import LABELS, MATCHES, SCORECARDS
+from vulnbench_dagster.store.schema import Relation
+
+Row = TypeVar("Row")
+
+
+def read_as(row_type: type[Row], entry: Entry, relation: Relation) -> list[Row]:
+    kind: Any = row_type
+    names = {field.name for field in fields(kind)}
+    return [kind(**{name: row[name] for name in names & row.keys()}) for row in entry.read(relation)]
+
+
+def load_evaluation(workspace: Workspace, evaluation_id: str) -> Evaluation:
+    return read_as(Evaluation, _entry(workspace, "evaluation", evaluation_id), EVALUATIONS)[0]
+
+
+def newest_evaluation(workspace: Workspace, slot: str) -> Evaluation | None:
+    found = entries(workspace, "evaluation", slot)
+    return read_as(Evaluation, found[-1], EVALUATIONS)[0] if found else None
+
+
+def current_evaluations(workspace: Workspace) -> list[Evaluation]:
+    """The newest of each cell, variant and repeat."""
+    newest = {entry.series: entry for entry in entries(workspace, "evaluation")}
+    return [read_as(Evaluation, entry, EVALUATIONS)[0] for entry in newest.values()]
+
+
+def load_outcome(workspace: Workspace, evaluation_id: str) -> Outcome:
+    entry = _entry(workspace, "evaluation", evaluation_id)
+    return Outcome(read_as(Finding, entry, FINDINGS), read_as(Unit, entry, UNITS))
+
+
+def newest_scorecard(workspace: Workspace, evaluation_id: str) -> Scorecard | None:
+    found = entries(workspace, "scorecard", evaluation_id)
+    return read_as(Scorecard, found[-1], SCORECARDS)[0] if found else None
+
+
+def current_results(workspace: Workspace) -> list[Result]:
+    """Each current evaluation that has been scored, with its newest scorecard."""
+    newest = {entry.series: entry for entry in entries(workspace, "scorecard")}
+    return [
+        Result(evaluation, read_as(Scorecard, entry, SCORECARDS)[0])
+        for evaluation in current_evaluations(workspace)
+        if (entry := newest.get(evaluation.evaluation_id))
+    ]
+
+
+def load_matches(workspace: Workspace, scorecard_id: str) -> list[Match]:
+    return read_as(Match, _entry(workspace, "scorecard", scorecard_id), MATCHES)
+
+
+def load_labels(workspace: Workspace, target: str, label_hash: str) -> list[Label]:
+    found = entries(workspace, "labels", fingerprint(target, label_hash))
+    return read_as(Label, found[0], LABELS) if found else []
+
+
+def _entry(workspace: Workspace, kind: str, id: str) -> Entry:
+    for entry in entries(workspace, kind, id=id):
+        if entry.name.endswith(f".{id}"):
+            return entry
+    raise BadInput(f"The store has no {kind} with the id {id!r}.")

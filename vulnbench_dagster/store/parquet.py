@@ -1,0 +1,96 @@
+"""Rows to Parquet files, and back."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC
+from operator import attrgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vulnbench_dagster.core.errors import VulnbenchError
+from vulnbench_dagster.store.schema import Column, Relation
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class Rows:
+    relation: Relation
+    items: Sequence[object]
+    """Each has an attribute for every column that `shared` and `computed` do not give."""
+    shared: Mapping[str, Any] = field(default_factory=dict)
+    computed: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+
+
+def write_rows(rows: Rows, path: Path) -> None:
+    import polars as pl
+
+    def series(column: Column) -> pl.Series:
+        if column.name in rows.shared:
+            return _series(column, [rows.shared[column.name]]).new_from_index(0, len(rows.items))
+        return _series(
+            column, rows.computed.get(column.name) or list(map(attrgetter(column.name), rows.items))
+        )
+
+    pl.DataFrame([series(column) for column in rows.relation.columns]).write_parquet(path)
+
+
+def read_rows(relation: Relation, path: Path) -> list[dict[str, Any]]:
+    """A column that the file lacks is left out, so that the row type's default applies."""
+    import polars as pl
+
+    try:
+        rows = pl.read_parquet(path, glob=False).to_dicts()
+    except pl.exceptions.PolarsError as error:
+        raise VulnbenchError(f"The log file {path} is damaged: {error}") from error
+    for column in relation.columns:
+        if rows and column.name in rows[0] and (restore := _RESTORE.get(column.type)):
+            for row in rows:
+                row[column.name] = None if row[column.name] is None else restore(row[column.name])
+    return rows
+
+
+_RESTORE: dict[str, Any] = {
+    "JSON": json.loads,
+    "TIMESTAMP": lambda moment: moment.replace(tzinfo=UTC),
+    "BIGINT[]": tuple,
+    "VARCHAR[]": tuple,
+}
+
+
+def _series(column: Column, values: Sequence[Any]) -> "pl.Series":
+    import polars as pl
+
+    if column.type == "JSON" or column.type.endswith("[]"):
+        # Lists go through JSON too: polars builds them from Python objects a hundred times slower.
+        encode = json.JSONEncoder(default=_plain, ensure_ascii=False).encode
+        if column.type == "BIGINT[]":
+            encoded = {value: encode(value) for value in set(values)}
+            texts = _text(column.name, [encoded[value] for value in values])
+            return texts.str.json_decode(pl.List(pl.Int64))
+        texts = _text(column.name, [None if value is None else encode(value) for value in values])
+        return texts if column.type == "JSON" else texts.str.json_decode(pl.List(pl.String))
+    if column.type == "TIMESTAMP":
+        return pl.Series(column.name, values, pl.Datetime("us", "UTC")).dt.replace_time_zone(None)
+    if column.type == "VARCHAR":
+        return _text(column.name, values)
+    return pl.Series(
+        column.name, values, {"BIGINT": pl.Int64, "DOUBLE": pl.Float64, "BOOLEAN": pl.Boolean}[column.type]
+    )
+
+
+def _text(name: str, values: Sequence[Any]) -> "pl.Series":
+    import polars as pl
+
+    try:
+        return pl.Series(name, values, pl.String)
+    except (UnicodeEncodeError, TypeError):
+        # A report may hold half a surrogate pair, or a number where text belongs.
+        texts = [None if value is None else str(value).encode(errors="replace").decode() for value in values]
+        return pl.Series(name, texts, pl.String)
+
+
+def _plain(value: object) -> object:
+    return sorted(value) if isinstance(value, set | frozenset) else str(value)

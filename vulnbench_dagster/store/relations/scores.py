@@ -1,0 +1,64 @@
+"""Labels, and how findings fared against them."""
+
+from vulnbench_dagster.core.evaluation import Evaluation
+from vulnbench_dagster.core.labels import Label
+from vulnbench_dagster.core.scorecard import Match, Scorecard
+from vulnbench_dagster.store.relations import CELL_COLUMNS
+from vulnbench_dagster.store.schema import Column, Relation, columns_of
+
+METRIC_COLUMNS = (
+    Column("score", "DOUBLE", "The value of the headline metric."),
+    Column("tp", "BIGINT", "True positives. Null without a result."),
+    Column("fp", "BIGINT", "False positives."),
+    Column("fn", "BIGINT", "False negatives."),
+    Column("tn", "BIGINT", "True negatives."),
+    Column("precision", "DOUBLE", "Share of counted alarms that are real."),
+    Column("recall", "DOUBLE", "Share of real bugs found."),
+    Column("f1", "DOUBLE", "Harmonic mean of precision and recall."),
+    Column("f2", "DOUBLE", "Like f1, with recall weighing more."),
+    Column("fpr", "DOUBLE", "False-positive rate."),
+    Column("youden_j", "DOUBLE", "Recall less the false-positive rate, on pooled counts."),
+    Column("mcc", "DOUBLE", "Matthews correlation."),
+    Column("owasp_score", "DOUBLE", "Unweighted mean of youden_j over categories. OWASP suites only."),
+    Column("fp_per_case", "DOUBLE", "False alarms for each case."),
+    Column("fp_per_tp", "DOUBLE", "False alarms for each real bug found."),
+)
+_NOT_REPEATED = (
+    "evaluation_id",
+    "target",
+    "model",
+    "condition",
+    "status",
+    "error",
+    "notes",
+    "scope",
+    "trace",
+)
+
+SCORECARDS = Relation(
+    "scorecards",
+    "An evaluation under one policy and one version of the labels; all history.",
+    (
+        *CELL_COLUMNS,
+        *METRIC_COLUMNS,
+        *columns_of(Scorecard, without=("evaluation_id",)),
+        *columns_of(Evaluation, without=_NOT_REPEATED),
+    ),
+)
+LEADERBOARD = Relation("leaderboard", "The newest scorecard of each cell and variant.", SCORECARDS.columns)
+MATCHES = Relation(
+    "matches",
+    "Why a label or a finding counted as it did.",
+    (*CELL_COLUMNS, *columns_of(Scorecard, "scorecard_id", "policy"), *columns_of(Match)),
+)
+LABELS = Relation(
+    "labels",
+    "A label, in each version of a target's ground truth.",
+    (
+        *columns_of(Evaluation, "target"),
+        Column("label_hash", "VARCHAR", "Version of the labels; joins scorecards."),
+        Column("model_labelled", "BOOLEAN", "True when a model wrote or mapped these labels."),
+        Column("partial", "BOOLEAN", "True when real bugs may lack a label."),
+        *columns_of(Label),
+    ),
+)

@@ -46,6 +46,11 @@ class Anthropic(BatchProvider):
 
         return anthropic.Anthropic(max_retries=0, timeout=self.options.timeout)
 
+    def models(self) -> dict[str, str]:
+        with self.failures():
+            listed = self.client.models.list(limit=1000)
+            return {model.id: "" for model in listed if getattr(model, "lifecycle", None) != "retired"}
+
     def complete(self, request: Request, repeat: int) -> Completion:
         with self.failures():
             return self.completion(self.client.messages.create(**self.parameters(request)))

@@ -26,6 +26,10 @@ class Provider(ABC):
         """What answers under this name. When it changes, no earlier reply is reused."""
         return f"{self.prefix}:{self.name}"
 
+    def models(self) -> dict[str, str]:
+        """The names that the server offers, each with a digest or date that changes when its weights do."""
+        return {}
+
     def generation(self) -> dict[str, Any]:
         return self.options.model_dump(include=set(self.settings), exclude_none=True)
 

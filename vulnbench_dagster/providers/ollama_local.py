@@ -34,8 +34,7 @@ class Ollama(Provider):
         """The SDK's own connection. Its `chat()` cannot send `truncate`, and its errors drop Retry-After."""
         return self.client._client  # type: ignore[no-any-return]
 
-    def digests(self) -> dict[str, str]:
-        """The digest of each installed model, by name."""
+    def models(self) -> dict[str, str]:
         import ollama
 
         with self.failures():
@@ -43,7 +42,7 @@ class Ollama(Provider):
         return {model.model: model.digest or "" for model in listing.models if model.model}
 
     def identity(self) -> str:
-        digests = self.digests()
+        digests = self.models()
         for name, digest in digests.items():
             if name.lower() in (self.name.lower(), f"{self.name.lower()}:latest"):
                 return f"{self.prefix}:{name}@{digest}"

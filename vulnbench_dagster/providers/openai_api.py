@@ -41,6 +41,11 @@ class OpenAI(Provider):
             api_key=os.environ.get(KEY) or "none", max_retries=0, timeout=self.options.timeout
         )
 
+    def models(self) -> dict[str, str]:
+        # Some servers give the present time as `created`, so it cannot tell a new release.
+        with self.failures():
+            return {model.id: "" for model in self.client.models.list()}
+
     def complete(self, request: Request, repeat: int) -> Completion:
         with self.failures():
             reply = self.client.chat.completions.create(**self._parameters(request))

@@ -1,0 +1,122 @@
+"""Runs a cell's condition and stores the evaluation."""
+
+import logging
+import time
+from dataclasses import replace
+from typing import Any
+
+from vulnbench_dagster.conditions.workbench import Workbench
+from vulnbench_dagster.core.errors import CellFailed, VulnbenchError
+from vulnbench_dagster.core.evaluation import CallUse, Cell, Evaluation, now
+from vulnbench_dagster.core.findings import Outcome
+from vulnbench_dagster.llm.model import Origin
+from vulnbench_dagster.llm.session import Session
+from vulnbench_dagster.pipeline.evaluations import blank, of_error, of_outcome
+from vulnbench_dagster.pipeline.job import Job, repeats_of
+from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.pipeline.renaming import concealed, revealed_outcome
+from vulnbench_dagster.pipeline.scan import Scan, scan
+from vulnbench_dagster.store.loading import load_outcome, newest_evaluation
+from vulnbench_dagster.store.saving import save_evaluation
+
+logger = logging.getLogger(__name__)
+
+
+def detect(launch: Launch, cell: Cell) -> list[Evaluation]:
+    """One evaluation for each repeat. One that fails is stored and returned like any other."""
+    launch.evaluations[cell] = [evaluate(launch, cell, repeat) for repeat in repeats_of(launch, cell)]
+    return launch.evaluations[cell]
+
+
+def evaluate(launch: Launch, cell: Cell, repeat: int = 1) -> Evaluation:
+    draft = blank(launch, cell, repeat)
+    # Another run of the same cell waits here, and then finds the work done.
+    with launch.workspace.lock(draft.slot):
+        previous = newest_evaluation(launch.workspace, draft.slot)
+        since = launch.settings.fresh_since
+        if previous and since and previous.evaluated_at < since:
+            previous = None
+        session, outcome = None, Outcome()
+        try:
+            job = Job.of(launch, cell)
+            scanned = scan(launch, cell.target, job.condition.scanner()) if job.condition.scanner else None
+            draft = replace(draft, inputs_hash=job.inputs_hash())
+            if previous and is_current(previous, draft.inputs_hash, scanned):
+                return previous
+            if cell.model:
+                origin = Origin(
+                    target=cell.target, condition=cell.condition, repeat=repeat, run_id=launch.run_id
+                )
+                session = Session(launch.model(cell.model), origin, launch.progress)
+            draft, outcome = _run(job, draft, session, scanned)
+        except Exception as error:
+            if not isinstance(error, VulnbenchError):
+                logger.debug("%s failed", cell, exc_info=True)
+            draft = replace(draft, **of_error(error))
+        evaluation = replace(draft, evaluated_at=now(), **_of_session(session))
+        if previous and _is_same(launch, previous, evaluation, outcome):
+            return previous
+        used = {(call.unit, call.call_id) for call in session.calls} if session else set()
+        calls = [CallUse(job.scope.view.reveal_unit(unit), call_id) for unit, call_id in sorted(used)]
+        save_evaluation(launch.workspace, evaluation, outcome, calls)
+        return evaluation
+
+
+def is_current(previous: Evaluation, inputs_hash: str | None, scanned: Scan | None = None) -> bool:
+    is_rescanned = scanned and scanned.scanned_at and scanned.scanned_at > previous.evaluated_at
+    return previous.status == "complete" and previous.inputs_hash == inputs_hash and not is_rescanned
+
+
+def _run(
+    job: Job, draft: Evaluation, session: Session | None, scanned: Scan | None
+) -> tuple[Evaluation, Outcome]:
+    scope, started = job.scope, time.monotonic()
+    bench = replace(job.bench(), session=session)
+    if scanned:
+        _hand_over(scanned, bench)
+    outcome = revealed_outcome(job.condition.detect(bench), scope.view)
+    if not outcome.units:
+        raise CellFailed("Nothing was examined.")
+    left_out = set(map(scope.view.reveal_unit, bench.left_out))
+    evaluation = replace(
+        draft,
+        scope=tuple(path for path in scope.files if path not in left_out) if left_out else draft.scope,
+        seconds=time.monotonic() - started + (scanned.seconds if scanned else 0),
+        notes=tuple(bench.notes),
+        trace=bench.trace,
+        tool_versions=draft.tool_versions | bench.tool_versions,
+        ruleset_hash=bench.ruleset_hash,
+        **of_outcome(outcome),
+    )
+    return evaluation, outcome
+
+
+def _hand_over(scanned: Scan, bench: Workbench[Any]) -> None:
+    bench.report = concealed(scanned.report, bench.view)
+    bench.notes += scanned.report.notes
+    if scanned.report.suppressed:
+        bench.notes.append(
+            f"{scanned.report.suppressed} result(s) that the tool marks as suppressed are left out."
+        )
+    bench.tool_versions |= scanned.setup.tool_versions
+    bench.ruleset_hash = scanned.setup.ruleset_hash
+    bench.trace |= {"scan": scanned.key, "raw_output": scanned.raw_output}
+
+
+def _of_session(session: Session | None) -> dict[str, Any]:
+    if not session:
+        return {}
+    return session.usage() | {
+        "model_identity": session.model.identity,
+        "generation": session.model.generation,
+    }
+
+
+def _is_same(launch: Launch, previous: Evaluation, evaluation: Evaluation, outcome: Outcome) -> bool:
+    """A cell that cannot be completed, such as one with a binary file, is not stored again at each run."""
+    compared = ("inputs_hash", "status", "error", "n_calls", "input_tokens", "cost_usd")
+    return (
+        evaluation.status != "failed"
+        and all(getattr(previous, name) == getattr(evaluation, name) for name in compared)
+        and load_outcome(launch.workspace, previous.evaluation_id) == outcome
+    )

@@ -1,0 +1,66 @@
+"""Builds the record of an evaluation from how its work ended."""
+
+from collections import Counter
+from contextlib import suppress
+from typing import Any
+
+from vulnbench_dagster.core.errors import NotApplicable, VulnbenchError
+from vulnbench_dagster.core.evaluation import Cell, Evaluation
+from vulnbench_dagster.core.findings import Outcome
+from vulnbench_dagster.core.fingerprint import fingerprint
+from vulnbench_dagster.core.secrets import redact
+from vulnbench_dagster.pipeline.job import VERSION, Job
+from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.providers import parse_spec
+
+
+def blank(launch: Launch, cell: Cell, repeat: int) -> Evaluation:
+    """What is known of an evaluation before its work. It reads as failed until a result is filled in."""
+    known: dict[str, Any] = {"variant_json": {}}
+    with suppress(VulnbenchError):
+        known["is_mock"] = bool(cell.model and parse_spec(cell.model)[0].is_mock)
+        job = Job.of(launch, cell)
+        known |= {
+            "variant_json": job.scope.variant,
+            "is_sample": job.scope.is_sample,
+            "scope": job.scope.files if job.scope.is_sample else None,
+            "source_hash": job.scope.source_hash,
+            "prompt_version": job.condition.version,
+        }
+    return Evaluation(
+        target=cell.target,
+        model=cell.model,
+        condition=cell.condition,
+        variant=fingerprint(known["variant_json"]),
+        repeat=repeat,
+        status="failed",
+        dagster_run_id=launch.run_id,
+        tool_versions={"vulnbench": VERSION},
+        **known,
+    )
+
+
+def of_outcome(outcome: Outcome) -> dict[str, Any]:
+    """The fields of an evaluation that follow from its units and findings."""
+    bad = [unit for unit in outcome.units if unit.status != "ok"]
+    total = len(outcome.units)
+    fields = {
+        "status": "incomplete" if bad else "complete",
+        "coverage": 1 - len(bad) / total if total else None,
+        "n_units": total,
+        "n_findings": sum(finding.is_alarm for finding in outcome.findings),
+    }
+    if bad:
+        counts = ", ".join(
+            f"{count} {status}" for status, count in Counter(u.status for u in bad).most_common()
+        )
+        fields["error"] = f"{len(bad)} of {total} units are not ok ({counts}). {bad[0].unit}: {bad[0].reason}"
+    return fields
+
+
+def of_error(error: BaseException) -> dict[str, Any]:
+    reason = str(error) if isinstance(error, VulnbenchError) else f"{type(error).__name__}: {error}"
+    return {
+        "status": "not_applicable" if isinstance(error, NotApplicable) else "failed",
+        "error": redact(reason),
+    }

@@ -1,0 +1,65 @@
+"""One command, or one Dagster run: what it was asked for, and what its steps share."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from vulnbench_dagster.conditions import conditions, find_condition
+from vulnbench_dagster.conditions.base import Condition
+from vulnbench_dagster.core.axes import DeclaredConditions, declared_conditions
+from vulnbench_dagster.core.evaluation import Cell, Evaluation
+from vulnbench_dagster.core.progress import Progress
+from vulnbench_dagster.core.scorecard import Result
+from vulnbench_dagster.core.settings import Settings
+from vulnbench_dagster.core.targets import Target
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.corpora.corpus import Corpus, load_corpus
+from vulnbench_dagster.corpora.targets import find_target
+from vulnbench_dagster.llm.model import Model
+
+
+@dataclass
+class Launch:
+    workspace: Workspace
+    settings: Settings = field(default_factory=Settings)
+    targets: dict[str, Target] = field(default_factory=dict)
+    """Targets as a command line described them. Others are looked up in the workspace."""
+    progress: Progress = field(default_factory=Progress)
+    run_id: str | None = None
+    is_planned: bool = False
+    """Its cells have been checked for bad input."""
+    evaluations: dict[Cell, list[Evaluation]] = field(default_factory=dict)
+    """Handed from each findings step to its scorecard step."""
+    results: dict[Cell, list[Result]] = field(default_factory=dict)
+    scans: dict[str, Any] = field(default_factory=dict)
+    _corpora: dict[str, Corpus] = field(default_factory=dict)
+    _models: dict[str, Model] = field(default_factory=dict)
+
+    @cached_property
+    def conditions(self) -> dict[str, Condition[Any]]:
+        return conditions(self.workspace)
+
+    @cached_property
+    def declared(self) -> DeclaredConditions:
+        return declared_conditions(self.workspace)
+
+    @property
+    def judge(self) -> str | None:
+        return self.settings.judge or self.declared.judge
+
+    def condition(self, name: str) -> Condition[Any]:
+        return find_condition(self.conditions, name)
+
+    def corpus(self, name: str) -> Corpus:
+        if name not in self._corpora:
+            self._corpora[name] = load_corpus(self.targets.get(name) or find_target(self.workspace, name))
+        return self._corpora[name]
+
+    def model(self, spec: str) -> Model:
+        """One for all cells, so that a wrong key stops them all and they share one limit."""
+        if spec not in self._models:
+            self._models[spec] = Model(self.workspace, spec, self.settings)
+        return self._models[spec]
+
+    def knob_values(self, target: str) -> dict[str, Any]:
+        return self.declared.knobs | self.corpus(target).target.knobs | self.settings.knobs

@@ -1,0 +1,135 @@
+"""Scores stored evaluations and stores their scorecards."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from vulnbench_dagster.core.errors import BadInput, CellFailed
+from vulnbench_dagster.core.evaluation import Cell, Evaluation, now
+from vulnbench_dagster.core.findings import Finding
+from vulnbench_dagster.core.fingerprint import code_version, fingerprint
+from vulnbench_dagster.core.labels import GroundTruth
+from vulnbench_dagster.core.scorecard import Result, Scorecard
+from vulnbench_dagster.llm.model import Origin
+from vulnbench_dagster.llm.session import Session
+from vulnbench_dagster.pipeline.evaluations import blank
+from vulnbench_dagster.pipeline.job import repeats_of
+from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.scoring import families
+from vulnbench_dagster.scoring.base import Family, Scored, Task
+from vulnbench_dagster.store.loading import load_outcome, newest_evaluation, newest_scorecard
+from vulnbench_dagster.store.saving import save_labels, save_scorecard
+
+_COMMON_METRICS = ("tp", "fp", "fn", "tn", "precision", "recall", "f1", "fpr", "youden_j")
+
+
+def score_cell(launch: Launch, cell: Cell) -> list[Result]:
+    """Score what this launch detected, else the cell's newest evaluations of the same variant."""
+    evaluations = launch.evaluations.get(cell) or [
+        evaluation
+        for repeat in repeats_of(launch, cell)
+        if (evaluation := newest_evaluation(launch.workspace, blank(launch, cell, repeat).slot))
+    ]
+    if not evaluations:
+        raise CellFailed(f"{cell} has no findings to score. Materialize them first, with the same settings.")
+    launch.results[cell] = [score(launch, evaluation) for evaluation in evaluations]
+    return launch.results[cell]
+
+
+def family_of(launch: Launch, target: str) -> Family:
+    """Raises `BadInput` when the launch's policy or judge does not suit the target's labels."""
+    family = families()[launch.corpus(target).truth.family]()
+    family.policy(launch.settings.policy)
+    if family.needs_judge and not launch.judge:
+        raise BadInput(
+            f"The labels of {target} are prose, so a model must judge the findings: give --judge SPEC."
+        )
+    return family
+
+
+def score(launch: Launch, evaluation: Evaluation, findings: Sequence[Finding] | None = None) -> Result:
+    """`findings` saves reading them back. A scorecard that would be the same is not stored again."""
+    workspace, truth = launch.workspace, launch.corpus(evaluation.target).truth
+    family = family_of(launch, evaluation.target)
+    draft = Scorecard(
+        evaluation_id=evaluation.evaluation_id,
+        status=evaluation.status,
+        error=evaluation.error,
+        family=family.name,
+        policy=family.policy(launch.settings.policy),
+        label_hash=truth.hash,
+        headline=family.headline,
+        metrics=dict.fromkeys((*_COMMON_METRICS, family.headline)),
+        notes=(*evaluation.notes, *_caveats(evaluation, truth)),
+        scoring_run_id=launch.run_id,
+        scoring_hash=scoring_hash(launch, evaluation.target),
+    )
+    with workspace.lock(evaluation.slot):
+        previous = newest_scorecard(workspace, evaluation.evaluation_id)
+        # An error of its own means that part of the scoring is missing, and is worth another try.
+        if previous and (previous.scoring_hash, previous.error) == (draft.scoring_hash, draft.error):
+            return Result(evaluation, previous)
+        save_labels(workspace, evaluation.target, truth)
+        scored = Scored(matches=[], metrics={})
+        if evaluation.has_result:
+            found = (
+                load_outcome(workspace, evaluation.evaluation_id).findings if findings is None else findings
+            )
+            try:
+                scored = family.score(task_of(launch, evaluation, found))
+                draft = _filled(draft, scored)
+            except CellFailed as error:
+                draft = replace(draft, status="failed", error=str(error))
+        result = Result(evaluation, replace(draft, scored_at=now()))
+        save_scorecard(workspace, result, scored.matches, scored.tables)
+        return result
+
+
+def scoring_hash(launch: Launch, target: str) -> str:
+    family = family_of(launch, target)
+    judge = launch.model(launch.judge) if family.needs_judge and launch.judge else None
+    return fingerprint(
+        launch.corpus(target).truth.hash,
+        family.policy(launch.settings.policy),
+        family.knobs.pick(launch.knob_values(target)).variant(),
+        judge and (judge.spec, judge.generation),
+        code_version("scoring/**/*", "stats/*"),
+    )
+
+
+def task_of(launch: Launch, evaluation: Evaluation, findings: Sequence[Finding]) -> Task:
+    corpus, family = launch.corpus(evaluation.target), family_of(launch, evaluation.target)
+    judge = None
+    if family.needs_judge and launch.judge:
+        origin = Origin(target=evaluation.target, condition="judge", run_id=launch.run_id)
+        judge = Session(launch.model(launch.judge), origin, launch.progress)
+    return Task(
+        truth=corpus.narrowed(evaluation.scope),
+        findings=findings,
+        policy=family.policy(launch.settings.policy),
+        files=corpus.all_files,
+        knobs=family.knobs.pick(launch.knob_values(evaluation.target)),
+        judge=judge,
+        model=evaluation.model,
+    )
+
+
+def _filled(draft: Scorecard, scored: Scored) -> Scorecard:
+    return replace(
+        draft,
+        status="incomplete" if scored.error else draft.status,
+        error=" ".join(filter(None, [draft.error, scored.error])) or None,
+        metrics=draft.metrics | scored.metrics,
+        by_category=scored.by_category,
+        by_severity=scored.by_severity,
+        scoring=scored.record,
+        notes=(*draft.notes, *scored.notes),
+    )
+
+
+def _caveats(evaluation: Evaluation, truth: GroundTruth) -> list[str]:
+    caveats = {
+        "mock is no real model: its figures show only that the wiring works.": evaluation.is_mock,
+        "The labels are model-labelled.": truth.model_labelled,
+        "The labels are partial, so some false positives may be real bugs.": truth.partial,
+    }
+    return [caveat for caveat, applies in caveats.items() if applies]

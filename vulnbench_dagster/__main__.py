@@ -1,0 +1,3 @@
+from vulnbench_dagster.cli.main import main
+
+main()

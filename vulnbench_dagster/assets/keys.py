@@ -1,0 +1,27 @@
+"""The names of assets and jobs."""
+
+import re
+
+import dagster as dg
+
+CORPUS = dg.AssetKey("corpus")
+GROUND_TRUTH = dg.AssetKey("ground_truth")
+WAREHOUSE = dg.AssetKey("warehouse")
+TARGET_JOB = "scanner_cells"
+MODEL_JOB = "model_cells"
+
+
+def scan_key(scanner: str) -> dg.AssetKey:
+    return dg.AssetKey(f"{scanner}_scan")
+
+
+def findings_key(condition: str) -> dg.AssetKey:
+    return dg.AssetKey(["findings", plain_name(condition)])
+
+
+def scorecard_key(condition: str) -> dg.AssetKey:
+    return dg.AssetKey(["scorecard", plain_name(condition)])
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"\W", "_", name, flags=re.ASCII)

@@ -1,0 +1,44 @@
+"""What the UI shows of an evaluation and of a scorecard."""
+
+from typing import Any
+
+import dagster as dg
+
+from vulnbench_dagster.core.evaluation import Evaluation
+from vulnbench_dagster.core.scorecard import Result
+
+_EVALUATION = (
+    "status error coverage n_findings n_calls input_tokens output_tokens cost_usd seconds evaluation_id"
+)
+_BY_CATEGORY = ("tp", "fp", "fn", "tn", "precision", "recall", "fpr")
+
+
+def evaluation_metadata(evaluation: Evaluation) -> dict[str, Any]:
+    shown = {name: getattr(evaluation, name) for name in _EVALUATION.split()}
+    if evaluation.model:
+        shown["model"] = f"{evaluation.model} (no real model)" if evaluation.is_mock else evaluation.model
+    return _known(shown | {"variant": evaluation.variant_json})
+
+
+def result_metadata(result: Result) -> dict[str, Any]:
+    scorecard = result.scorecard
+    shown = {scorecard.headline: None} | scorecard.metrics | evaluation_metadata(result.evaluation)
+    shown |= {"status": scorecard.status, "error": scorecard.error, "policy": scorecard.policy}
+    shown |= {"intervals": scorecard.intervals or None, "notes": " ".join(scorecard.notes) or None}
+    if scorecard.by_category:
+        # A table value, not Markdown: a category's name is the user's text.
+        rows = [
+            dg.TableRecord({"category": category} | {name: _rounded(each.get(name)) for name in _BY_CATEGORY})
+            for category, each in scorecard.by_category.items()
+        ]
+        columns = [dg.TableColumn("category"), *(dg.TableColumn(name, "float") for name in _BY_CATEGORY)]
+        shown["by_category"] = dg.MetadataValue.table(rows, dg.TableSchema(columns))
+    return _known(shown)
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, 3)
+
+
+def _known(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

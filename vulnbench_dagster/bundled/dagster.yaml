@@ -1,0 +1,26 @@
+# The Dagster instance. Paths are from the workspace, so that the command line, `vulnbench ui`
+# and a plain `dagster dev` all keep their runs in one place.
+storage:
+  sqlite:
+    base_dir: .vulnbench/dagster/history
+
+local_artifact_storage:
+  module: dagster.core.storage.root
+  class: LocalArtifactStorage
+  config:
+    base_dir: .vulnbench/dagster
+
+# Steps log through Dagster's events. Capturing their output would start two more processes for each run.
+compute_logs:
+  module: dagster.core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+
+concurrency:
+  runs:
+    max_concurrent_runs: 4
+
+telemetry:
+  enabled: false
+
+nux:
+  enabled: false

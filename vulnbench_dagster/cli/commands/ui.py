@@ -1,0 +1,27 @@
+import os
+import sys
+
+from vulnbench_dagster.cli.terminal import say
+
+LOOPBACK = "127.0.0.1"
+
+
+def command(*, port: int = 3000) -> None:
+    """Start the Dagster UI and its daemon, on loopback. Ctrl-C stops them.
+
+    Parameters
+    ----------
+    port
+        Port of the UI.
+    """
+    from vulnbench_dagster.core.programs import search_path
+    from vulnbench_dagster.core.workspace import BUNDLED, Workspace
+    from vulnbench_dagster.launcher import prepare_ui
+
+    workspace = Workspace.current()
+    home = prepare_ui(workspace)
+    say(f"Starting the UI at http://{LOOPBACK}:{port}")
+    location = ["--workspace", str(BUNDLED / "workspace.yaml"), "--host", LOOPBACK, "--port", str(port)]
+    variables = {"DAGSTER_HOME": str(home), "VULNBENCH_WORKSPACE": str(workspace.root), "PATH": search_path()}
+    os.chdir(workspace.root)
+    os.execve(sys.executable, [sys.executable, "-m", "dagster", "dev", *location], os.environ | variables)

@@ -1,0 +1,60 @@
+"""Results go to standard output, all else to standard error. No text passes for markup or an escape code."""
+
+import re
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNLIMITED = 10_000
+
+
+def printable(value: object) -> str:
+    return _CONTROL.sub("\ufffd", str(value))
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def complain(message: str) -> None:
+    say(f"vulnbench: {message}")
+
+
+def console(*, plain: bool = False, stderr: bool = False) -> "Console":
+    """Piped or plain output has no colour, and its lines are never folded."""
+    from rich.console import Console
+
+    is_pretty = not plain and (sys.stderr if stderr else sys.stdout).isatty()
+    width = None if is_pretty else _UNLIMITED
+    return Console(
+        stderr=stderr, force_terminal=is_pretty, width=width, markup=False, highlight=False, emoji=False
+    )
+
+
+def print_table(
+    columns: Sequence[str],
+    rows: Iterable[Sequence["str | Text"]],
+    *,
+    title: str | None = None,
+    right: Collection[str] = (),
+    plain: bool = False,
+) -> None:
+    """`right` names the columns of numbers."""
+    from rich import box
+    from rich.table import Table
+
+    screen = console(plain=plain)
+    lines = box.SIMPLE_HEAD if screen.is_terminal else None
+    table = Table(
+        title=title and printable(title), title_justify="left", box=lines, pad_edge=False, show_edge=False
+    )
+    for name in columns:
+        table.add_column(printable(name), justify="right" if name in right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(printable(cell) if isinstance(cell, str) else cell for cell in row))
+    screen.print(table)

@@ -1,0 +1,1 @@
+"""Stored results, shaped for people and for other programs."""

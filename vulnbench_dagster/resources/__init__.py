@@ -1,0 +1,1 @@
+"""What assets are given: the launch, and the Dagster instance that records them."""

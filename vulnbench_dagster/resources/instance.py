@@ -1,0 +1,42 @@
+"""The Dagster instance of a workspace, shared by the command line, the UI and the daemon."""
+
+import os
+from pathlib import Path
+
+import dagster as dg
+import yaml
+
+from vulnbench_dagster.core.files import read_text, write_atomically
+from vulnbench_dagster.core.workspace import BUNDLED, Workspace
+from vulnbench_dagster.store.format import claim_format
+
+
+def dagster_home(workspace: Workspace) -> Path:
+    """`DAGSTER_HOME`, else a folder of the workspace that is set up from `resources/dagster.yaml`."""
+    if home := os.environ.get("DAGSTER_HOME"):
+        return Path(home)
+    claim_format(workspace)
+    own = workspace.resources / "dagster.yaml"
+    config = yaml.safe_load(read_text(own if own.exists() else BUNDLED / "dagster.yaml")) or {}
+    # These are relative for a plain `dagster dev` in the workspace; a command may start in any folder.
+    for section in (
+        config.get("storage", {}).get("sqlite", {}),
+        config.get("compute_logs", {}).get("config", {}),
+        config.get("local_artifact_storage", {}).get("config", {}),
+    ):
+        if isinstance(section.get("base_dir"), str):
+            section["base_dir"] = str(workspace.root / section["base_dir"])
+    path = workspace.folder("dagster") / "dagster.yaml"
+    if not path.exists() or path.read_text() != yaml.safe_dump(config):
+        write_atomically(path, yaml.safe_dump(config))
+    return path.parent
+
+
+def open_instance(workspace: Workspace) -> dg.DagsterInstance:
+    home = dagster_home(workspace)
+    # Two processes that create the instance's tables at once trip over each other.
+    with workspace.lock("dagster"):
+        instance = dg.DagsterInstance.from_config(str(home))
+        instance.get_dynamic_partitions("target")
+        instance.get_run_ids(limit=1)
+    return instance

@@ -1,0 +1,1 @@
+"""Speed and memory goals. Each module with a `measure()` function gives some ratios."""

@@ -1,0 +1,69 @@
+"""Every test has an empty workspace of its own, and no way to reach a real provider."""
+
+import os
+import socket
+
+import pytest
+from hypothesis import settings
+
+from tests.support.provider import FakeProvider
+from tests.support.suites import make_suite
+from vulnbench_dagster.core.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def dead_url():
+    """A loopback port that we hold and do not listen on."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path_factory, monkeypatch, dead_url):
+    root = tmp_path_factory.mktemp("workspace")
+    for name in (
+        "DAGSTER_HOME",
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "OPENAI_API_KEY",
+        "ETH_RPC_URL",
+    ):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OLLAMA_HOST", "SEMGREP_URL"):
+        monkeypatch.setenv(name, dead_url)
+    monkeypatch.setenv("VULNBENCH_WORKSPACE", str(root))
+    monkeypatch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
+    before = set(os.environ)
+    yield Workspace(root)
+    for name in set(os.environ) - before:
+        if name.startswith("VULNBENCH_"):  # secret knobs that a command has moved here
+            del os.environ[name]
+
+
+@pytest.fixture
+def provider(workspace, monkeypatch):
+    """Serves the models `one` and `two` under every prefix. Retries do not wait."""
+    workspace.resources.mkdir(exist_ok=True)
+    tables = (f'["{prefix}"]\nbackoff = 0.001\n' for prefix in ("api:anthropic", "api:openai", "local"))
+    (workspace.resources / "providers.toml").write_text("".join(tables))
+    with FakeProvider() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def suite(tmp_path):
+    return make_suite(tmp_path / "suite")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("VULNBENCH_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"No test may skip here: {report.longrepr}"
+    return report

@@ -76,7 +76,11 @@ class Workbench(Generic[K]):
 
         def on_file(path: str, ask: Ask) -> list[Finding]:
             file = self.read(path)
-            found = [replace(each, file=path) for each in work(file, ask)]
+            try:
+                found = [replace(each, file=path) for each in work(file, ask)]
+            except UnitError as error:
+                error.findings = [replace(each, file=path) for each in error.findings]
+                raise
             if file.cut_at:
                 raise UnitError(
                     "truncated", f"only the first {file.cut_at} bytes were read (max_file_bytes)", found

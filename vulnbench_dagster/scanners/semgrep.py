@@ -31,6 +31,10 @@ _FLAGS = (
 )
 
 
+class ScanRefused(CellFailed):
+    """Semgrep ran, and could not apply these rules to this source."""
+
+
 class SemgrepKnobs(SampleKnobs, SavedScanKnobs):
     semgrep_ruleset: str = "p/owasp-top-ten"
     """A registry rule set (saved at first use), a local file or folder, or `builtin` (offline)."""
@@ -82,7 +86,7 @@ def _read(process: subprocess.CompletedProcess[str]) -> Report:
     if process.returncode != 0:
         causes = [problem.reason or "" for problem in report.problems if problem.unit == WHOLE_RUN]
         cause = " ".join(causes[:3]) or last_words(process)
-        raise CellFailed(f"Semgrep ended with code {process.returncode}: {cause}")
+        raise ScanRefused(f"Semgrep ended with code {process.returncode}: {cause}")
     return report
 
 
@@ -90,7 +94,7 @@ def _account_for_unscanned(report: Report, view: View) -> None:
     """Semgrep is silent about files that no rule applies to, which must not read as clean."""
     if not report.scanned:
         languages = ", ".join(sorted({language_of(path) or "other" for path in view.files}))
-        raise CellFailed(f"Semgrep scanned no file: the rule set has no rule for this source ({languages}).")
+        raise ScanRefused(f"Semgrep scanned no file: the rule set has no rule for this source ({languages}).")
     accounted = {*report.scanned, *(problem.unit for problem in report.problems)}
     passed_over = Counter(language_of(path) or "other" for path in view.files if path not in accounted)
     if passed_over:

@@ -16,6 +16,7 @@ from vulnbench_dagster.pipeline.job import repeats_of
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.scoring import families
 from vulnbench_dagster.scoring.base import Family, Scored, Task
+from vulnbench_dagster.scoring.ceiling import with_recall_ceiling
 from vulnbench_dagster.store.loading import load_outcome, newest_evaluation, newest_scorecard
 from vulnbench_dagster.store.saving import save_labels, save_scorecard
 
@@ -75,7 +76,10 @@ def score(launch: Launch, evaluation: Evaluation, findings: Sequence[Finding] | 
                 load_outcome(workspace, evaluation.evaluation_id).findings if findings is None else findings
             )
             try:
-                scored = family.score(task_of(launch, evaluation, found))
+                task = task_of(launch, evaluation, found)
+                scored = family.score(task)
+                if cwes := evaluation.trace.get("reportable_cwes"):
+                    scored = with_recall_ceiling(scored, family, task, cwes)
                 draft = _filled(draft, scored)
             except CellFailed as error:
                 draft = replace(draft, status="failed", error=str(error))

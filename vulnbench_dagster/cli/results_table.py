@@ -1,37 +1,64 @@
 """The comparison table that commands print."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from vulnbench_dagster.cli.terminal import print_table, printable
+from vulnbench_dagster.cli.terminal import console, print_table, printable
 from vulnbench_dagster.core.scorecard import Result
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.reports import figures
+from vulnbench_dagster.reports.boards import boards_of, pools_of
+from vulnbench_dagster.reports.standings import Dates, Row, Standings, columns_of, standings_of
+from vulnbench_dagster.reports.stored import Stored
 
-_NUMBERS = ("TP", "FP", "FN", "TN", "Prec", "Recall", "F1", "FPR", "Score", "Tokens", "USD")
+_DROPPED_FIRST = ("Tokens", "F1", "FPR", "Precision", "Recall", "FP/case", "Cost", "TN")
+# The rank, the score, its interval, and a name that may fold.
+_ALWAYS_SHOWN = 54
 
 
 def print_results(results: Sequence[Result], *, plain: bool = False) -> None:
-    for target in dict.fromkeys(result.evaluation.target for result in results):
-        shown = [result for result in results if result.evaluation.target == target]
-        scorecard = shown[0].scorecard
-        title = f"{target}: score is {scorecard.headline}, policy {scorecard.policy}"
-        print_table(
-            ("Cond", "Model", "Status", *_NUMBERS), map(_row, shown), title=title, right=_NUMBERS, plain=plain
-        )
-        for note in dict.fromkeys(note for result in shown for note in result.scorecard.notes):
-            print(printable(f"Note: {note}"))
+    workspace = Workspace.current()
+    boards = boards_of(Stored(workspace, each.evaluation, each.scorecard) for each in results)
+    dates = Dates.of(workspace)
+    for board in [*boards, *pools_of(boards)]:
+        print_standings(standings_of(board, dates), plain=plain)
 
 
-def _row(result: Result) -> list[str]:
-    evaluation, scorecard = result.evaluation, result.scorecard
-    counts = [scorecard.metrics.get(name) for name in ("tp", "fp", "fn", "tn")]
-    ratios = [
-        scorecard.metrics.get(name) for name in ("precision", "recall", "f1", "fpr", scorecard.headline)
-    ]
-    return [
-        evaluation.condition,
-        "mock (no real model)" if evaluation.is_mock else evaluation.model or "-",
-        scorecard.status,
-        *("-" if count is None else str(count) for count in counts),
-        *("-" if ratio is None else f"{ratio:.3f}" for ratio in ratios),
-        str((evaluation.input_tokens or 0) + (evaluation.output_tokens or 0)),
-        "?" if evaluation.cost_usd is None else f"{evaluation.cost_usd:.2f}",
-    ]
+def print_standings(standings: Standings, *, plain: bool = False) -> None:
+    board = standings.board
+    print_rows(f"{board.title}, policy {board.policy}", board.headline, standings.rows, plain=plain)
+    print_notes(standings.notes)
+
+
+def print_rows(title: str, headline: str, rows: Sequence[Row], *, plain: bool = False) -> None:
+    columns = _fitting(rows, console(plain=plain).width)
+    print_table(
+        ("#", "Detector", figures.metric(headline), "95% interval", *columns),
+        (
+            [
+                row.rank,
+                row.title,
+                figures.ratio(row.score),
+                figures.interval(row.interval),
+                *map(row.cells.__getitem__, columns),
+            ]
+            for row in rows
+        ),
+        title=title,
+        right=(figures.metric(headline), *columns),
+        plain=plain,
+    )
+
+
+def _fitting(rows: Sequence[Row], width: int) -> list[str]:
+    """A narrow terminal loses columns, since a number that folds cannot be read."""
+    widths = {name: 3 + max(len(name), *(len(row.cells[name]) for row in rows)) for name in columns_of(rows)}
+    for name in _DROPPED_FIRST:
+        if _ALWAYS_SHOWN + sum(widths.values()) > width:
+            widths.pop(name, None)
+    return list(widths)
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(printable(f"Note: {note}"))
+    print()

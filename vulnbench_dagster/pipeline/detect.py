@@ -3,6 +3,7 @@
 import logging
 import time
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from vulnbench_dagster.conditions.workbench import Workbench
@@ -12,6 +13,7 @@ from vulnbench_dagster.core.findings import Outcome
 from vulnbench_dagster.llm.model import Origin
 from vulnbench_dagster.llm.session import Session
 from vulnbench_dagster.pipeline.evaluations import blank, of_error, of_outcome
+from vulnbench_dagster.pipeline.growing import grow
 from vulnbench_dagster.pipeline.job import Job, repeats_of
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.pipeline.renaming import concealed, revealed_outcome
@@ -48,7 +50,11 @@ def evaluate(launch: Launch, cell: Cell, repeat: int = 1) -> Evaluation:
                     target=cell.target, condition=cell.condition, repeat=repeat, run_id=launch.run_id
                 )
                 session = Session(launch.model(cell.model), origin, launch.progress)
-            draft, outcome = _run(job, draft, session, scanned)
+            attempt = partial(_run, session)
+            if "until_ci" in job.scope.variant:
+                draft, outcome = grow(job, draft, scanned, attempt)
+            else:
+                draft, outcome = attempt(job, draft, scanned)
         except Exception as error:
             if not isinstance(error, VulnbenchError):
                 logger.debug("%s failed", cell, exc_info=True)
@@ -68,7 +74,7 @@ def is_current(previous: Evaluation, inputs_hash: str | None, scanned: Scan | No
 
 
 def _run(
-    job: Job, draft: Evaluation, session: Session | None, scanned: Scan | None
+    session: Session | None, job: Job, draft: Evaluation, scanned: Scan | None
 ) -> tuple[Evaluation, Outcome]:
     scope, started = job.scope, time.monotonic()
     bench = replace(job.bench(), session=session)

@@ -1,14 +1,15 @@
 """A cell made ready to run: its condition, knobs and scope, and what its result will depend on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
 from vulnbench_dagster.conditions.base import Condition
 from vulnbench_dagster.conditions.workbench import Workbench
+from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.evaluation import Cell
 from vulnbench_dagster.core.fingerprint import code_version, fingerprint
-from vulnbench_dagster.core.knobs import Knobs
+from vulnbench_dagster.core.knobs import Knobs, SampleKnobs
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.pipeline.scan import scan_job, scan_key
 from vulnbench_dagster.pipeline.scope import Scope, scope_of
@@ -29,7 +30,15 @@ class Job:
         """Raises `NotApplicable` or `BadInput`."""
         condition = launch.condition(cell.condition)
         knobs = condition.knobs.pick(launch.knob_values(cell.target))
-        job = cls(launch, cell, condition, knobs, scope_of(launch, cell.target, condition.needs, knobs))
+        scope = scope_of(launch, cell.target, condition.needs, knobs)
+        if launch.settings.until_ci and cell.model and isinstance(knobs, SampleKnobs):
+            if not scope.corpus.placed:
+                raise BadInput(
+                    f"--until-ci cannot score a sample of {cell.target}: its labels name no files."
+                )
+            growth = {"until_ci": launch.settings.until_ci, "sample_seed": knobs.sample_seed}
+            scope = replace(scope, variant=scope.variant | growth)
+        job = cls(launch, cell, condition, knobs, scope)
         condition.check(job.bench())
         return job
 

@@ -17,6 +17,7 @@ from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.scoring import families
 from vulnbench_dagster.scoring.base import Family, Scored, Task
 from vulnbench_dagster.scoring.ceiling import with_recall_ceiling
+from vulnbench_dagster.stats.scorecards import intervals_of
 from vulnbench_dagster.store.loading import load_outcome, newest_evaluation, newest_scorecard
 from vulnbench_dagster.store.saving import save_labels, save_scorecard
 
@@ -81,6 +82,7 @@ def score(launch: Launch, evaluation: Evaluation, findings: Sequence[Finding] | 
                 if cwes := evaluation.trace.get("reportable_cwes"):
                     scored = with_recall_ceiling(scored, family, task, cwes)
                 draft = _filled(draft, scored)
+                draft = replace(draft, intervals=scorecard_intervals(launch, evaluation, task, scored))
             except CellFailed as error:
                 draft = replace(draft, status="failed", error=str(error))
         result = Result(evaluation, replace(draft, scored_at=now()))
@@ -115,6 +117,17 @@ def task_of(launch: Launch, evaluation: Evaluation, findings: Sequence[Finding])
         judge=judge,
         model=evaluation.model,
     )
+
+
+def scorecard_intervals(
+    launch: Launch, evaluation: Evaluation, task: Task, scored: Scored
+) -> dict[str, list[float]]:
+    """A sample that `--until-ci` grew stands in for the whole target, so its intervals are about that."""
+    whole = launch.corpus(evaluation.target).truth
+    # Elsewhere than in a suite of cases, files without labels hold false alarms: the share seen is unknown.
+    stands_in = evaluation.is_sample and "until_ci" in evaluation.variant_json and whole.family == "owasp"
+    share = len(task.truth.labels) / len(whole.labels) if stands_in else 0
+    return intervals_of(scored.matches, scored.metrics, whole.family, share)
 
 
 def _filled(draft: Scorecard, scored: Scored) -> Scorecard:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vulnbench_dagster.stats.items import Item
-from vulnbench_dagster.stats.metrics import BY_CATEGORY, NAMES, PROPORTIONS, Array, evaluate, lowest
+from vulnbench_dagster.stats.metrics import BY_CATEGORY, NAMES, PROPORTIONS, Array, bounds, evaluate
 from vulnbench_dagster.stats.resample import Tally
 
 Z = 1.959964
@@ -25,12 +25,17 @@ class Estimate(NamedTuple):
     def margin(self) -> float:
         return max(self.value - self.low, self.high - self.value)
 
+    def of_whole(self, share: float) -> "Estimate":
+        """Where the score on a whole target lies, when this one is of that share of its cases."""
+        unseen = math.sqrt(1 - share)
+        return Estimate(self.value, *(self.value + unseen * (end - self.value) for end in self[1:]))
+
 
 def wilson(successes: float, trials: float) -> Estimate:
     share = successes / trials
     centre = (successes + Z**2 / 2) / (trials + Z**2)
     half = Z * math.sqrt(trials * share * (1 - share) + Z**2 / 4) / (trials + Z**2)
-    return _hull(share, [centre - half, centre + half], 0.0)
+    return _hull(share, [centre - half, centre + half], 0.0, 1.0)
 
 
 def is_clustered(items: Sequence[Item]) -> bool:
@@ -57,8 +62,14 @@ def estimate(items: Sequence[Item], metrics: Iterable[str]) -> dict[str, Estimat
             ends = _middle_95(statistic(drawn))
         if drawn_whole is not None:
             ends += _cluster_ends(statistic, tally, drawn_whole)
-        estimates[metric] = _hull(value, ends, lowest(metric))
+        estimates[metric] = _hull(value, ends, *bounds(metric))
     return estimates
+
+
+def scores(items: Sequence[Item], metric: str) -> list[float | None]:
+    """The metric of each side."""
+    values = evaluate(metric, Tally(items, stratified=metric == BY_CATEGORY).counts)
+    return [None if math.isnan(value) else value for value in values.tolist()]
 
 
 def difference(items: Sequence[Item], metric: str) -> Estimate | None:
@@ -70,8 +81,8 @@ def difference(items: Sequence[Item], metric: str) -> Estimate | None:
     ends = _middle_95(statistic(tally.bootstrap()))
     if is_clustered(items):
         ends += _cluster_ends(statistic, tally, tally.bootstrap_clusters())
-    span = 1 - lowest(metric)
-    return _hull(value, ends, -span, span)
+    floor, ceiling = bounds(metric)
+    return _hull(value, ends, floor - ceiling, ceiling - floor)
 
 
 def gain(metric: str, counts: Array) -> Array:
@@ -98,5 +109,5 @@ def _cluster_ends(statistic: Callable[[Array], Array], tally: Tally, drawn: Arra
     return [value + widening * (end - value) for end in _middle_95(statistic(drawn))]
 
 
-def _hull(value: float, ends: Sequence[float], floor: float, ceiling: float = 1.0) -> Estimate:
+def _hull(value: float, ends: Sequence[float], floor: float, ceiling: float) -> Estimate:
     return Estimate(value, float(max(min([value, *ends]), floor)), float(min(max([value, *ends]), ceiling)))

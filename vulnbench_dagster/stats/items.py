@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
@@ -37,6 +38,18 @@ class Run(NamedTuple):
     matches: Sequence[Match]
     findings: Sequence[Finding] = ()
     """Without them, no stray of this run is taken for the same as another run's."""
+
+
+def as_counted(matches: Sequence[Match], family: str) -> Sequence[Match]:
+    """In an audit, all but a full match is a miss, and every other finding counts against precision."""
+    if family != "audit":
+        return matches
+    others = [match for match in matches if match.outcome != "TP"]
+    return [
+        *(match for match in matches if match.outcome == "TP"),
+        *(replace(match, outcome="FN") for match in others if match.label_id is not None),
+        *(replace(match, outcome="FP", label_id=None) for match in others if match.finding_index is not None),
+    ]
 
 
 def line_up(*sides: Sequence[Run]) -> list[Item]:

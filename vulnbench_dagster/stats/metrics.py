@@ -20,6 +20,7 @@ _POOLED: dict[str, Formula] = {
     "f1": lambda tp, fp, fn, tn: 2 * tp / (2 * tp + fp + fn),
     "f2": lambda tp, fp, fn, tn: 5 * tp / (5 * tp + fp + 4 * fn),
     "youden_j": lambda tp, fp, fn, tn: tp / (tp + fn) - fp / (fp + tn),
+    "fp": lambda tp, fp, fn, tn: fp,
     "mcc": lambda tp, fp, fn, tn: (
         (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
     ),
@@ -28,8 +29,8 @@ BY_CATEGORY = "owasp_score"
 NAMES = (BY_CATEGORY, *PROPORTIONS, *_POOLED)
 
 
-def lowest(metric: str) -> float:
-    return -1.0 if metric in (BY_CATEGORY, "youden_j", "mcc") else 0.0
+def bounds(metric: str) -> tuple[float, float]:
+    return -1.0 if metric in (BY_CATEGORY, "youden_j", "mcc") else 0.0, np.inf if metric == "fp" else 1.0
 
 
 def evaluate(metric: str, counts: Array) -> Array:

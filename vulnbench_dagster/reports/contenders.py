@@ -1,0 +1,187 @@
+"""A contender: one condition, model and variant, with its repeats, on one target or pooled over several."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+from vulnbench_dagster.core.evaluation import Evaluation
+from vulnbench_dagster.core.scorecard import Scorecard
+from vulnbench_dagster.reports.stored import Stored
+from vulnbench_dagster.stats.intervals import Estimate, estimate
+from vulnbench_dagster.stats.items import Item, line_up
+from vulnbench_dagster.stats.metrics import BY_CATEGORY, NAMES
+
+
+@dataclass(frozen=True)
+class Repeats:
+    count: int
+    lowest: float | None
+    highest: float | None
+    found_always: int
+    found_ever: int
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    name: str
+    results: dict[str, list[Stored]]
+    """The repeats on each target."""
+
+    @cached_property
+    def all_results(self) -> list[Stored]:
+        return [each for repeats in self.results.values() for each in repeats]
+
+    @property
+    def evaluation(self) -> Evaluation:
+        """One of its evaluations, for what they have in common."""
+        return self.all_results[0].evaluation
+
+    @property
+    def scorecard(self) -> Scorecard:
+        return self.all_results[0].scorecard
+
+    @cached_property
+    def scored(self) -> dict[str, list[Stored]]:
+        """Those results that have a score."""
+        kept = {
+            target: [each for each in repeats if each.has_score] for target, repeats in self.results.items()
+        }
+        return {target: repeats for target, repeats in kept.items() if repeats}
+
+    @property
+    def status(self) -> str:
+        statuses = {each.scorecard.status for each in self.all_results}
+        applicable = statuses - {"not_applicable"} or statuses
+        return applicable.pop() if len(applicable) == 1 else "incomplete"
+
+    @property
+    def is_sample(self) -> bool:
+        return any(each.evaluation.is_sample for each in self.all_results)
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return lined_up([self])
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        results = [each for repeats in self.scored.values() for each in repeats]
+        if len(results) == 1:
+            card = results[0].scorecard
+            return {name: Estimate(card.metrics[name], *ends) for name, ends in card.intervals.items()}
+        defined = [
+            name for name in NAMES if any(each.scorecard.metrics.get(name) is not None for each in results)
+        ]
+        return estimate(self.items, defined)
+
+    @property
+    def score(self) -> Estimate | None:
+        return self.estimates.get(self.scorecard.headline)
+
+    def total(self, name: str) -> float | None:
+        """A count or a cost over all targets, as the mean of the repeats. None if any is unknown."""
+        values: list[list[Any]] = [
+            [(vars(each.evaluation) | each.scorecard.metrics)[name] for each in repeats]
+            for repeats in self.scored.values()
+        ]
+        return sum(map(fmean, values)) if values and not any(None in each for each in values) else None
+
+    @property
+    def tokens(self) -> int | None:
+        sent, received = self.total("input_tokens"), self.total("output_tokens")
+        return None if sent is None or received is None else round(sent + received)
+
+    @cached_property
+    def repeats(self) -> Repeats | None:
+        if len(self.scored) != 1 or len(results := next(iter(self.scored.values()))) < 2:
+            return None
+        scores = [
+            score
+            for each in results
+            if (score := each.scorecard.metrics.get(each.scorecard.headline)) is not None
+        ]
+        found = [item.flags[0] for item in self.items if item.kind == "real"]
+        return Repeats(
+            len(results),
+            min(scores, default=None),
+            max(scores, default=None),
+            found.count(1),
+            len(found) - found.count(0),
+        )
+
+
+def contenders_of(results: Iterable[Stored]) -> list[Contender]:
+    """Of current results under one policy."""
+    groups: dict[tuple[str, str, str], dict[str, list[Stored]]] = defaultdict(lambda: defaultdict(list))
+    for each in results:
+        made = each.evaluation
+        groups[made.condition, made.model or "", made.variant][made.target].append(each)
+    variants: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
+    settings = {key: next(iter(group.values()))[0].evaluation.variant_json for key, group in groups.items()}
+    for key, variant in settings.items():
+        variants[key[:2]].append(variant)
+    return [
+        Contender(
+            " · ".join(filter(None, [*key[:2], *_distinguishing(settings[key], variants[key[:2]])])),
+            {target: _same_setup(repeats) for target, repeats in sorted(groups[key].items())},
+        )
+        for key in sorted(groups)
+    ]
+
+
+def lined_up(contenders: Sequence[Contender]) -> list[Item]:
+    """The items of the targets, and of the files in them, that all were scored on."""
+    targets = shared_targets(contenders)
+    items = []
+    for target in targets:
+        sides = [contender.scored[target] for contender in contenders]
+        scopes = [
+            frozenset(scope)
+            for side in sides
+            for each in side
+            if (scope := each.evaluation.scope) is not None
+        ]
+        shared = frozenset.intersection(*scopes) if scopes else None
+        found = line_up(*([each.run(shared) for each in side] for side in sides))
+        if len(targets) > 1:
+            # Each suite's categories weigh the same in a pooled owasp_score, also where their names agree.
+            prefix = f"{target}: " if contenders[0].scorecard.headline == BY_CATEGORY else ""
+            found = [
+                item._replace(cluster=target, category=item.category and prefix + item.category)
+                for item in found
+            ]
+        items += found
+    return items
+
+
+def shared_targets(contenders: Sequence[Contender]) -> list[str]:
+    return [target for target in contenders[0].scored if all(target in other.scored for other in contenders)]
+
+
+def setting(name: str, value: object) -> str:
+    return f"{name}={value if isinstance(value, str) else json.dumps(value)}"
+
+
+def _distinguishing(variant: dict[str, Any], siblings: list[dict[str, Any]]) -> list[str]:
+    return [
+        setting(name, value)
+        for name, value in sorted(variant.items())
+        if any(other.get(name) != value for other in siblings)
+    ]
+
+
+def _same_setup(repeats: list[Stored]) -> list[Stored]:
+    """Repeats left over from another prompt, source or model digest are no repeats of the newest."""
+
+    def setup(each: Stored) -> tuple[object, ...]:
+        made = each.evaluation
+        return made.source_hash, made.prompt_version, made.ruleset_hash, made.model_identity, made.generation
+
+    newest = max(repeats, key=lambda each: each.evaluation.evaluated_at)
+    kept = [
+        each for each in repeats if setup(each) == setup(newest) or not (each.has_score and newest.has_score)
+    ]
+    return sorted(kept, key=lambda each: each.evaluation.repeat)

@@ -1,0 +1,164 @@
+"""A board as the rows and notes that the terminal, Markdown and HTML all show."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from vulnbench_dagster.core.axes import declared_models
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.corpora.targets import known_targets
+from vulnbench_dagster.reports import figures
+from vulnbench_dagster.reports.boards import Board
+from vulnbench_dagster.reports.contenders import Contender
+from vulnbench_dagster.stats.intervals import Estimate
+from vulnbench_dagster.stats.metrics import BY_CATEGORY
+
+COUNTS = {"TP": "tp", "FP": "fp", "FN": "fn", "TN": "tn"}
+RATIOS = {"Precision": "precision", "Recall": "recall", "FPR": "fpr", "F1": "f1", "FP/case": "fp_per_case"}
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    score: float | None
+    cells: dict[str, str]
+    rank: str = ""
+    interval: Estimate | None = None
+    marks: tuple[str, ...] = ()
+    """Why its numbers are not to be read like the others'."""
+    contender: Contender | None = None
+    """None for a baseline or an experiment."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({', '.join(self.marks)})" if self.marks else self.name
+
+
+@dataclass(frozen=True)
+class Standings:
+    board: Board
+    rows: list[Row]
+    notes: list[str]
+
+
+def columns_of(rows: Sequence[Row]) -> list[str]:
+    """Those in which some row has a value."""
+    return [name for name in rows[0].cells if any(row.cells[name] != figures.UNDEFINED for row in rows)]
+
+
+@dataclass(frozen=True)
+class Dates:
+    published: Mapping[str, date]
+    cutoffs: Mapping[str | None, date | None]
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> "Dates":
+        published = {
+            name: each.published for name, each in known_targets(workspace).items() if each.published
+        }
+        return cls(published, {spec: each.cutoff for spec, each in declared_models(workspace).items()})
+
+    def seen_in_training(self, contender: Contender) -> list[str]:
+        cutoff = self.cutoffs.get(contender.evaluation.model)
+        return [name for name in contender.scored if cutoff and self.published.get(name, date.max) <= cutoff]
+
+
+def standings_of(board: Board, dates: Dates) -> Standings:
+    rows = [
+        Row(
+            each.name,
+            each.score.value if each.score else None,
+            _cells(board, {name: found.value for name, found in each.estimates.items()}, each),
+            board.rank(each),
+            each.score,
+            tuple(_marks(board, each, dates)),
+            each,
+        )
+        for each in board.contenders
+    ]
+    return Standings(board, rows + list(_baselines(board)), list(_notes(board, dates)))
+
+
+def _cells(
+    board: Board, values: Mapping[str, float | None], contender: Contender | None = None
+) -> dict[str, str]:
+    if contender:
+        values = {**values, **{name: contender.total(name) for name in COUNTS.values()}}
+    hidden = {board.headline}
+    if values.get("fpr") is None:
+        values = {**values, "tn": None}
+    if board.results[0].scorecard.family != "contracts":
+        hidden.add("fp_per_case")
+    return {
+        **{title: figures.count(values.get(name)) for title, name in COUNTS.items()},
+        **{title: figures.ratio(values.get(name)) for title, name in RATIOS.items() if name not in hidden},
+        "Tokens": figures.count(contender.tokens or None) if contender else figures.UNDEFINED,
+        "Cost": figures.dollars(contender.total("cost_usd") if contender else None),
+    }
+
+
+def _baselines(board: Board) -> Iterator[Row]:
+    """What takes no skill, on the labels of the first contender."""
+    first = next((each for each in board.contenders if each.scored), None)
+    if first is None:
+        return
+    tp, fp, fn, tn = (first.total(name) or 0 for name in COUNTS.values())
+    real = tp + fn
+    everything: dict[str, float | None] = {"tp": real, "fn": 0, "recall": 1 if real else None}
+    nothing: dict[str, float | None] = {"tp": 0, "fp": 0, "fn": real, "recall": 0 if real else None, "f1": 0}
+    marks: tuple[str, ...] = ("false alarms without limit",)
+    if board.headline == BY_CATEGORY and real and (safe := fp + tn):
+        everything |= {"fp": safe, "tn": 0, "precision": real / (real + safe), "fpr": 1, BY_CATEGORY: 0}
+        everything["f1"] = 2 * real / (2 * real + safe)
+        nothing |= {"tn": safe, "fpr": 0, BY_CATEGORY: 0}
+        marks = ()
+    yield Row("flag everything", everything.get(board.headline), _cells(board, everything), marks=marks)
+    yield Row("flag nothing", nothing.get(board.headline), _cells(board, nothing))
+
+
+def _marks(board: Board, contender: Contender, dates: Dates) -> Iterator[str]:
+    if contender.evaluation.is_mock:
+        yield "no real model"
+    if contender.status != "complete":
+        yield contender.status.replace("_", " ")
+    if contender.is_sample:
+        yield "sample"
+    if board.members and len(contender.scored) < len(board.members):
+        yield f"{len(contender.scored)} of {len(board.members)} targets"
+    if contender.repeats:
+        yield f"mean of {contender.repeats.count}"
+    if dates.seen_in_training(contender):
+        yield "may know the target"
+
+
+def _notes(board: Board, dates: Dates) -> Iterator[str]:
+    if any(len(tier) > 1 for tier in board.tiers):
+        yield "= marks a tie: a paired test cannot tell these apart."
+    if any(each.score and each not in board.ranked for each in board.contenders):
+        yield "No rank goes to mock, to an incomplete run, or to a run of a part beside one of the whole."
+    best = board.ranked[0].score if board.ranked else None
+    if best and best.low <= 0 and board.headline == BY_CATEGORY:
+        yield "No ranked detector is shown to beat flagging everything, or nothing."
+    for each in board.contenders:
+        if spread := each.repeats:
+            yield (
+                f"{each.name}: {spread.count} repeats score {figures.ratio(spread.lowest)} to "
+                f"{figures.ratio(spread.highest)}; {spread.found_always} real bugs found always, "
+                f"{spread.found_ever} found ever."
+            )
+        if seen := dates.seen_in_training(each):
+            yield (
+                f"{each.name}: {seen[0] if len(seen) == 1 else f'each of {len(seen)} targets'} was public "
+                f"before the model's training cut-off of {dates.cutoffs[each.evaluation.model]}."
+            )
+    subjects = defaultdict(list)
+    for each in () if board.members else board.contenders:
+        for note in dict.fromkeys(note for result in each.all_results for note in result.scorecard.notes):
+            subjects[note].append(each.name)
+    for note, names in subjects.items():
+        yield (
+            note
+            if len(names) == len(board.contenders) or note.startswith("mock ")
+            else f"{', '.join(names)}: {note}"
+        )

@@ -1,0 +1,33 @@
+from pydantic import Field
+
+from vulnbench_dagster.conditions.base import Condition
+from vulnbench_dagster.conditions.steps.rendering import review_renderings
+from vulnbench_dagster.conditions.workbench import Workbench
+from vulnbench_dagster.core.findings import Outcome
+from vulnbench_dagster.core.fingerprint import code_version
+from vulnbench_dagster.core.knobs import FileKnobs
+from vulnbench_dagster.llm.prompts import prompt
+
+
+class FlowKnobs(FileKnobs):
+    cfg_max_bytes: int = Field(60_000, ge=1)
+    """Most characters of one file's sketch shown to the model. A longer sketch's unit ends `truncated`."""
+
+
+class FlowSketch(Condition[FlowKnobs]):
+    """The model reads each file's control and data flow in place of its text."""
+
+    id = "A3"
+    title = "Control and data flow"
+    knobs = FlowKnobs
+
+    def inputs(self, bench: Workbench[FlowKnobs]) -> object:
+        return code_version("analysis/flow/*.py")
+
+    def detect(self, bench: Workbench[FlowKnobs]) -> Outcome:
+        from vulnbench_dagster.analysis.flow.sketch import render_flow
+
+        guidance = prompt(__file__, "a3_flow.txt")
+        return review_renderings(
+            bench, render_flow, label="FLOW", guidance=guidance, cap_knob="cfg_max_bytes"
+        )

@@ -6,6 +6,9 @@ import dagster as dg
 
 CORPUS = dg.AssetKey("corpus")
 GROUND_TRUTH = dg.AssetKey("ground_truth")
+IMPORTED_FINDINGS = dg.AssetKey(["imported", "findings"])
+IMPORTED_SCORECARD = dg.AssetKey(["imported", "scorecard"])
+RESCORED = dg.AssetKey("rescored")
 WAREHOUSE = dg.AssetKey("warehouse")
 TARGET_JOB = "scanner_cells"
 MODEL_JOB = "model_cells"

@@ -1,7 +1,7 @@
 """How a command that made or scored evaluations ends."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from vulnbench_dagster.cli.results_table import print_results
@@ -20,6 +20,7 @@ def deliver(
     output: Path | None = None,
     findings_out: Path | None = None,
     plain: bool = False,
+    show: Callable[..., None] = print_results,
 ) -> int:
     """Write the files, print the table and each cell's trouble, and return the exit code."""
     if output:
@@ -30,7 +31,7 @@ def deliver(
             findings_json(each, load_outcome(workspace, each.evaluation_id).findings) for each in evaluations
         ]
         write_json(findings_out, [finding for findings in found for finding in findings])
-    print_results(results, plain=plain)
+    show(results, plain=plain)
     for result in results:
         if result.scorecard.error:
             status = result.scorecard.status.replace("_", " ")

@@ -46,6 +46,14 @@ class LabelFormat(ABC):
     def read(self, labels: LabelSource, target: Target) -> GroundTruth:
         """Applies `target.only`. A missing key or a wrong type needs no handling: the caller names it."""
 
+    def projects(self, labels: LabelSource, only: Sequence[str]) -> list[str]:
+        """For labels that cover several targets: the value of `--only` for each one that `only` picks."""
+        return []
+
+    def app_names(self, labels: LabelSource) -> list[str]:
+        """What the labels call their app, besides the name of their file or folder."""
+        return []
+
     def default_source(self, target: Target) -> Path | None:
         """Where the source is when the target does not say."""
         return None

@@ -2,11 +2,12 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.fingerprint import fingerprint
+from vulnbench_dagster.core.fingerprint import file_hash, fingerprint
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.labels import read_labels
@@ -34,10 +35,14 @@ def describe_target(
         return draft
     folder = draft.ground_truth if draft.ground_truth.is_dir() else draft.ground_truth.parent
     words = [folder.name, *draft.only] if len(draft.only) <= 4 else [folder.name, f"{len(draft.only)}-cases"]
-    name = re.sub(r"[^\w+-]+", "-", "-".join(words)).strip("+-")[:150] or "target"
+    name = name_from("-".join(words))
     if name in known:
         name = f"{name}-{fingerprint(draft.ground_truth, draft.only, length=6)}"
     return draft.model_copy(update={"name": name})
+
+
+def name_from(text: str) -> str:
+    return re.sub(r"[^\w+-]+", "-", text).strip("+-")[:150] or "target"
 
 
 def _is_same_file(target: Target, draft: Target) -> bool:
@@ -45,6 +50,14 @@ def _is_same_file(target: Target, draft: Target) -> bool:
 
 
 def _label_hash(target: Target) -> str | None:
-    with suppress(BadInput):
-        return read_labels(target)[1].hash
+    """A folder of many apps asks this of each known target many times. One file is read once."""
+    with suppress(BadInput, OSError):
+        if target.ground_truth.is_dir():
+            return read_labels(target)[1].hash
+        return _file_label_hash(target.model_dump_json(), file_hash(target.ground_truth))
     return None
+
+
+@lru_cache(maxsize=1024)
+def _file_label_hash(target: str, content: str) -> str:
+    return read_labels(Target.model_validate_json(target))[1].hash

@@ -14,6 +14,10 @@ from vulnbench_dagster.importers.base import Document, Importer, Report
 _TEXT_FIELDS = [field.name for field in fields(Finding) if get_args(field.type)[0] in (str, str | None)]
 
 
+class UnknownShape(BadInput):
+    """A whole, readable file that no importer recognises."""
+
+
 def importers() -> dict[str, type[Importer]]:
     return discover(__name__, Importer)
 
@@ -33,7 +37,7 @@ def parse_report(document: Document) -> Report:
         except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
             problem = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
             raise BadInput(f"{document.origin} is not a well-formed {name} report: {problem}.") from error
-    raise BadInput(f"{document.origin} is no report of a known shape. Known: {', '.join(importers())}.")
+    raise UnknownShape(f"{document.origin} is no report of a known shape. Known: {', '.join(importers())}.")
 
 
 def _checked(report: Report) -> Report:

@@ -16,6 +16,7 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.corpus import Corpus, load_corpus
 from vulnbench_dagster.corpora.targets import find_target
 from vulnbench_dagster.llm.model import Model
+from vulnbench_dagster.pipeline.submission import Submission
 
 
 @dataclass
@@ -31,6 +32,8 @@ class Launch:
     evaluations: dict[Cell, list[Evaluation]] = field(default_factory=dict)
     """Handed from each findings step to its scorecard step."""
     results: dict[Cell, list[Result]] = field(default_factory=dict)
+    submissions: dict[str, list[Submission]] = field(default_factory=dict)
+    """Reports to import, by target."""
     scans: dict[str, Any] = field(default_factory=dict)
     _corpora: dict[str, Corpus] = field(default_factory=dict)
     _models: dict[str, Model] = field(default_factory=dict)

@@ -11,6 +11,7 @@ from vulnbench_dagster.core.knobs import Knobs
 from vulnbench_dagster.core.labels import GroundTruth
 from vulnbench_dagster.core.scorecard import Match
 from vulnbench_dagster.llm.session import Session
+from vulnbench_dagster.scoring.metrics import metrics_of
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,11 @@ class Family(ABC):
         if name is not None and name not in cls.policies:
             raise unknown(f"policy for {cls.name} labels:", name, cls.policies)
         return name or cls.policies[0]
+
+    @staticmethod
+    def pooled(matches: Sequence[Match]) -> dict[str, Any]:
+        """The metrics of several targets' matches, taken together."""
+        return metrics_of(matches, negatives=any(match.outcome == "TN" for match in matches))
 
     def check_report(self, task: Task) -> None:  # noqa: B027
         """Raise `BadInput` when an imported report is about something else than these labels."""

@@ -78,6 +78,13 @@ class RealVuln(LabelFormat):
         read = tuple(_read_entry(entry, file.path, number) for number, entry in entries)
         return GroundTruth(kind=self.name, family="located", labels=read, details={"app": app})
 
+    def app_names(self, labels: LabelSource) -> list[str]:
+        file = _file(labels)
+        short = (
+            file.path.absolute().parent.name.removeprefix("realvuln-") if file.path.name == _FILE else None
+        )
+        return [str(name) for name in (file.document.fields.get("repo_id"), short) if name]
+
 
 def _file(labels: LabelSource) -> LabelSource:
     return LabelSource(labels.path / _FILE) if labels.path.is_dir() else labels

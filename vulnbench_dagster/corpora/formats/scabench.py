@@ -54,6 +54,9 @@ class ScaBench(LabelFormat):
             details={"project": project.project_id, "notes": _unpinned(project)},
         )
 
+    def projects(self, labels: LabelSource, only: Sequence[str]) -> list[str]:
+        return [project.project_id for project in select(read_projects(labels.path), only)]
+
     def select(self, truth: GroundTruth, files: Sequence[str]) -> list[str]:
         paths = [PurePosixPath(file) for file in files]
         tops = {PurePosixPath(), *(path.parent for path in paths if path.name in _MANIFESTS)}

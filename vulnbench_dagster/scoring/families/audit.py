@@ -1,8 +1,9 @@
 """Findings of published audits. They are prose, so a model judges what matches."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.findings import Finding
@@ -31,6 +32,10 @@ class Audit(Family):
     headline = "f1"
     knobs = JudgeKnobs
     needs_judge = True
+
+    @staticmethod
+    def pooled(matches: Sequence[Match]) -> dict[str, Any]:
+        return audit_metrics(matches)
 
     def score(self, task: Task) -> Scored:
         if task.judge is None:

@@ -1,0 +1,53 @@
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class ScoreOptions:
+    ground_truth: Path | None = None
+    """The labels: a file, or a folder that holds those of one app or of many."""
+    target: str | None = None
+    """A target that the workspace knows, in place of --ground-truth."""
+    tool: str | None = None
+    """Name of the tool; by default the one in the report. Picks one where a folder holds several."""
+    policy: str | None = None
+    """Scoring policy; by default that of the labels' family."""
+    kind: str | None = None
+    """Format of the labels, where their content does not tell."""
+    source: Path | None = None
+    """The code that was scanned; for many apps, a folder with one folder for each. Optional."""
+    only: list[str] = field(default_factory=list)
+    """The cases, apps or projects to take from labels that hold more."""
+    name: str | None = None
+    """Name for the target; by default that of the labels' folder."""
+    judge: str | None = None
+    """Model spec of the judge, for labels that are prose."""
+    config: str | None = None
+    """The judge's knobs, as a JSON object."""
+    concurrency: int | None = None
+    """The judge's calls in flight."""
+    budget: float | None = None
+    """Most US dollars to spend on the judge's new calls."""
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
+    """Write the scorecards here, as JSON."""
+    findings_out: Path | None = None
+    """Write every finding here, as JSON."""
+    plain: bool = False
+    """No colour and no progress bars."""
+
+
+def command(report: Path, /, *, options: ScoreOptions | None = None) -> int:
+    """Score another tool's report against labels, and store it beside the other results.
+
+    Parameters
+    ----------
+    report
+        A report, or a folder with one for each app, case or repeat. The format is told by its content.
+    """
+    from vulnbench_dagster.cli.scoring import score_reports
+
+    return score_reports(report, options or ScoreOptions())

@@ -1,0 +1,66 @@
+"""The table for a folder of reports on many apps: a row for each, and the counts pooled over all."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from vulnbench_dagster.cli.terminal import print_table, printable
+from vulnbench_dagster.core.scorecard import Result
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.scoring import families
+from vulnbench_dagster.store.loading import load_matches
+
+_COUNTS = {"TP": "tp", "FP": "fp", "FN": "fn", "TN": "tn"}
+_RATIOS = {"Prec": "precision", "Recall": "recall", "F1": "f1", "F2": "f2", "FPR": "fpr"}
+_NAMED_AT_MOST = 8
+
+
+def print_pooled(
+    workspace: Workspace, apps: Mapping[str, str | None], results: Sequence[Result], *, plain: bool = False
+) -> None:
+    """`apps` gives the target of each app that has labels."""
+    groups = defaultdict(list)
+    for result in results:
+        groups[result.evaluation.condition, result.scorecard.family].append(result)
+    for (tool, family), shown in groups.items():
+        scored = [result for result in shown if result.scorecard.status != "failed"]
+        repeats = sorted({result.evaluation.repeat for result in scored})
+        rows = [
+            [
+                each.evaluation.target,
+                str(each.evaluation.repeat),
+                each.scorecard.status,
+                *_numbers(each.scorecard.metrics),
+            ]
+            for each in shown
+        ]
+        for repeat in repeats:
+            pool = [result.scorecard for result in scored if result.evaluation.repeat == repeat]
+            matches = [match for each in pool for match in load_matches(workspace, each.scorecard_id)]
+            status = "complete" if all(each.status == "complete" for each in pool) else "incomplete"
+            name = f"pooled, {len(pool)} of {len(apps)} apps"
+            rows.append([name, str(repeat), status, *_numbers(families()[family].pooled(matches))])
+        numbers = ("Repeat", *_COUNTS, *_RATIOS)
+        title = f"{tool}: policy {shown[0].scorecard.policy}"
+        print_table(("App", "Repeat", "Status", *numbers[1:]), rows, title=title, right=numbers, plain=plain)
+        covered = {result.evaluation.target for result in scored}
+        if missing := [name for name, target in apps.items() if target not in covered]:
+            more = ", ..." if len(missing) > _NAMED_AT_MOST else ""
+            names = ", ".join(missing[:_NAMED_AT_MOST]) + more
+            print(printable(f"Note: Left out of the pooled counts, for want of a result: {names}."))
+        _print_notes(shown)
+
+
+def _print_notes(results: Sequence[Result]) -> None:
+    targets: dict[str, dict[str, None]] = defaultdict(dict)
+    for result in results:
+        for note in result.scorecard.notes:
+            targets[note][result.evaluation.target] = None
+    for note, names in targets.items():
+        where = ", ".join(names) if len(names) <= _NAMED_AT_MOST else f"{len(names)} apps"
+        print(printable(f"Note ({where}): {note}"))
+
+
+def _numbers(metrics: Mapping[str, Any]) -> list[str]:
+    forms = dict.fromkeys(_COUNTS.values(), "d") | dict.fromkeys(_RATIOS.values(), ".3f")
+    return ["-" if metrics.get(name) is None else format(metrics[name], form) for name, form in forms.items()]

@@ -1,0 +1,134 @@
+"""Stores submitted reports as evaluations, and scores them."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.evaluation import Evaluation
+from vulnbench_dagster.core.findings import Outcome, Unit
+from vulnbench_dagster.core.fingerprint import code_version, file_hash, fingerprint
+from vulnbench_dagster.core.scorecard import Result
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.corpora.corpus import Corpus
+from vulnbench_dagster.importers.base import WHOLE_RUN, Report
+from vulnbench_dagster.pipeline.evaluations import of_outcome
+from vulnbench_dagster.pipeline.job import VERSION
+from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.pipeline.score import score
+from vulnbench_dagster.pipeline.submission import Submission
+from vulnbench_dagster.store.loading import newest_evaluation
+from vulnbench_dagster.store.saving import save_evaluation
+
+
+def is_imported(evaluation: Evaluation) -> bool:
+    return "reports" in evaluation.trace
+
+
+def store_submissions(launch: Launch, target: str) -> list[Evaluation]:
+    stored = []
+    for submission in launch.submissions.get(target, ()):
+        submission.evaluation = _store(launch, target, submission)
+        stored.append(submission.evaluation)
+    return stored
+
+
+def score_submissions(launch: Launch, target: str) -> list[Result]:
+    results = []
+    for submission in launch.submissions[target]:
+        if evaluation := submission.evaluation:
+            results.append(score(launch, evaluation, submission.report.findings))
+            launch.results.setdefault(evaluation.cell, []).append(results[-1])
+    return results
+
+
+def _store(launch: Launch, target: str, submission: Submission) -> Evaluation:
+    """A report that is already the tool's newest is not stored again."""
+    corpus, report = launch.corpus(target), submission.report
+    # Without `reports`, a single report would replace only the first of an earlier series of repeats.
+    variant: dict[str, Any] = {"reports": submission.repeats} if submission.repeats > 1 else {}
+    if submission.scope:
+        variant["subset"] = fingerprint(submission.scope, length=8)
+    kept = [_keep(launch.workspace, path) for path in submission.paths]
+    units, notes = _units(corpus, report)
+    outcome = Outcome(report.findings, units)
+    evaluation = Evaluation(
+        target=target,
+        model=None,
+        condition=submission.tool,
+        variant=fingerprint(variant),
+        variant_json=variant,
+        repeat=submission.repeat,
+        is_sample=submission.scope is not None,
+        scope=submission.scope,
+        input_tokens=None,
+        output_tokens=None,
+        cost_usd=None,
+        notes=(*report.notes, *notes),
+        trace={
+            "reports": [str(path.absolute()) for path in submission.paths],
+            "raw_output": kept,
+            "suppressed": report.suppressed,
+        },
+        dagster_run_id=launch.run_id,
+        source_hash=corpus.hash_of(corpus.files),
+        tool_versions={report.tool: report.version, "vulnbench": VERSION},
+        inputs_hash=fingerprint(kept, report.tool, len(report.findings), code_version("importers/*")),
+        **of_outcome(outcome),
+    )
+    if not report.findings and Unit(WHOLE_RUN, "failed") in [replace(unit, reason=None) for unit in units]:
+        evaluation = replace(evaluation, status="failed", n_findings=None)
+    with launch.workspace.lock(evaluation.slot):
+        previous = newest_evaluation(launch.workspace, evaluation.slot)
+        if previous and (previous.inputs_hash, previous.error) == (evaluation.inputs_hash, evaluation.error):
+            return previous
+        if previous and previous.trace.get("raw_output") != kept:
+            launch.progress.say(
+                f"This replaces the earlier {submission.tool} report on {target} in the leaderboard. "
+                "Another --tool name keeps both there."
+            )
+        save_evaluation(launch.workspace, evaluation, outcome)
+    return evaluation
+
+
+def _keep(workspace: Workspace, path: Path) -> str:
+    """Copy a report into the workspace, under its hash. Returns its path from `.vulnbench/scans`."""
+    copy = workspace.folder("scans", "imported") / f"{file_hash(path)}.raw"
+    with workspace.lock(copy.name):
+        if not copy.exists():
+            shutil.copyfile(path, copy.with_suffix(".tmp")).replace(copy)
+    return f"{copy.parent.name}/{copy.name}"
+
+
+def _units(corpus: Corpus, report: Report) -> tuple[list[Unit], list[str]]:
+    """What the tool examined, and notes on it. Trouble in a file that no detector is given costs nothing."""
+    aside = _not_examined(corpus, [problem.unit for problem in report.problems])
+    units = {path: Unit(path) for path in report.scanned or [WHOLE_RUN] if path not in aside}
+    units |= {problem.unit: problem for problem in report.problems if problem.unit not in aside}
+    notes = {
+        f"{report.suppressed} result(s) that the tool marks as suppressed are left out.": report.suppressed,
+        f"The tool had trouble with {len(aside)} file(s) that the benchmark does not cover.": aside,
+        "The report says that the tool examined no file.": report.scanned == (),
+        "The report lists the files that the tool examined, and no labelled file is among them.": (
+            report.scanned and not report.findings and not holds_labelled_files(corpus, report.scanned)
+        ),
+    }
+    return list(units.values()), [note for note, applies in notes.items() if applies]
+
+
+def holds_labelled_files(corpus: Corpus, files: Sequence[str]) -> bool:
+    try:
+        return bool(corpus.label_format.place(corpus.truth, files))
+    except BadInput:  # two files for one case, as with a copy in a build folder
+        return True
+
+
+def _not_examined(corpus: Corpus, units: Sequence[str]) -> set[str]:
+    files = {unit for unit in units if Path(unit).suffix and "://" not in unit}
+    return {
+        file
+        for file in files
+        if not (holds_labelled_files(corpus, [file]) or corpus.label_format.select(corpus.truth, [file]))
+    }

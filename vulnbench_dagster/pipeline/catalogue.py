@@ -18,7 +18,7 @@ def condition_rows(workspace: Workspace) -> list[tuple[str, str, str, str]]:
             each.id,
             each.title,
             ", ".join(
-                filter(None, [each.needs, each.scanner and each.scanner.name, each.uses_model and "model"])
+                [each.needs, *([each.scanner.name] if each.scanner else []), *["model"] * each.uses_model]
             ),
             " ".join((inspect.getdoc(each) or "").split()),
         )

@@ -53,7 +53,7 @@ def run_config(settings: Settings) -> dict[str, Any]:
 def _config_field(field: FieldInfo) -> dg.Field:
     kinds = get_args(field.annotation) or (field.annotation,)
     kind = next((each for each in (bool, int, float) if each in kinds), str)
-    schema = dg.Permissive() if isinstance(field.default, dict) else kind
+    schema = dict if isinstance(field.default, dict) else kind
     return dg.Field(schema, is_required=False, description=field.description)
 
 

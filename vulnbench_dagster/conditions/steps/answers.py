@@ -52,7 +52,7 @@ def findings_shape(brief: Brief, lead: str | None = None) -> type[Reply]:
         fields["vuln_class"] = (Literal[(*brief.classes, "other")], ...)
     item = create_model("Finding", __base__=Item, **fields)
     first: dict[str, Any] = {lead: (str, ...)} if lead else {}
-    return create_model("Review", __base__=Reply, **first, findings=(list[item], ...))  # type: ignore[valid-type]
+    return create_model("Review", __base__=Reply, **first, findings=(list[item], ...))
 
 
 def findings_in(reply: Reply) -> list[Finding]:

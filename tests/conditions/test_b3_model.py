@@ -1,0 +1,54 @@
+from tests.support.provider import found
+from tests.support.suites import counts, cwe_of, number_in, run_cell
+from vulnbench_dagster.store.loading import load_outcome
+
+
+def test_a_perfect_model_scores_one(workspace, suite, provider):
+    def perfect(asked):
+        number = number_in(asked.prompt)
+        return {"findings": [found(cwe_of(number), 2, "confirmed" if number % 2 else "not_supported")]}
+
+    provider.script = perfect
+    result = run_cell(workspace, suite.target, "B3", "local:one")
+    assert (counts(result), result.scorecard.metrics["owasp_score"]) == ((4, 0, 0, 4), 1)
+    assert len(load_outcome(workspace, result.evaluation.evaluation_id).findings) == 8
+    assert result.evaluation.n_findings == 4
+
+
+def test_prompts_do_not_depend_on_the_labels(workspace, suite, provider):
+    result = run_cell(workspace, suite.target, "B3", "local:one")
+    sent = sorted(str(asked.body) for asked in provider.asked)
+    assert not any(word in "".join(sent) for word in ("sqli", "cmdi", "CWE-89", "CWE-78"))
+    suite.labels.write_text(suite.labels.read_text().replace("true,89", "false,79"))
+    run_cell(workspace, suite.target, "B3", "local:one", fresh_since=result.scorecard.scored_at)
+    assert sorted(str(asked.body) for asked in provider.asked[8:]) == sent
+
+
+def test_a_file_over_the_cap_keeps_its_findings_and_is_truncated(workspace, suite, provider):
+    provider.script = lambda asked: {"findings": [found(89)]}
+    result = run_cell(workspace, suite.target, "B3", "local:one", {"max_file_bytes": 20, "max_files": 2})
+    assert (result.scorecard.status, result.evaluation.coverage) == ("incomplete", 0)
+    assert counts(result) == (1, 1, 0, 0)
+    assert "max_file_bytes" in result.scorecard.error
+
+
+def test_numbers_out_of_range_are_not_guessed_at(workspace, suite, provider):
+    provider.script = lambda asked: {"findings": [found(10**30, -4, confidence=85)]}
+    result = run_cell(workspace, suite.target, "B3", "local:one", {"max_files": 1})
+    [finding] = load_outcome(workspace, result.evaluation.evaluation_id).findings
+    assert (finding.cwes, finding.line, finding.confidence) == ((), None, None)
+
+
+def test_each_hostile_file_costs_one_unit_and_is_not_sent(workspace, suite, provider, tmp_path):
+    (secret := tmp_path / "outside.py").write_text("def page_99(): SECRET")
+    (suite.source / "case_001.py").unlink()
+    (suite.source / "case_001.py").symlink_to(secret)
+    (suite.source / "elsewhere").symlink_to(tmp_path)
+    (suite.source / "case_002.py").write_bytes(b"\0\1\2")
+    (suite.source / "case_003.py").write_bytes("café".encode("latin-1"))
+    (suite.source / "case_004.py").write_text("x" * 10_000_001)
+    result = run_cell(workspace, suite.target, "B3", "local:one")
+    units = load_outcome(workspace, result.evaluation.evaluation_id).units
+    assert [unit.status for unit in units] == ["skipped"] * 4 + ["ok"] * 4
+    assert sorted(number_in(asked.prompt) for asked in provider.asked) == [5, 6, 7, 8]
+    assert sum(counts(result)) == 8

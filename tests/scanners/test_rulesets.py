@@ -1,0 +1,31 @@
+import pytest
+
+from tests.support.provider import FakeProvider, Handler
+from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.scanners.rulesets import resolve_ruleset
+
+
+class Registry(Handler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        self.send(200, {"rules": [{"id": f"edition-{len(self.server.asked)}"}]})
+
+
+def test_a_registry_set_is_saved_at_first_use(workspace, monkeypatch):
+    with FakeProvider(Registry) as registry:
+        monkeypatch.setenv("SEMGREP_URL", registry.url)
+        assert resolve_ruleset(workspace, "p/owasp-top-ten") == resolve_ruleset(workspace, "p/owasp-top-ten")
+    assert registry.asked == ["/c/p/owasp-top-ten"]
+
+
+def test_with_no_network_the_error_names_both_ways_out(workspace):
+    with pytest.raises(BadInput, match=r"Cannot download.*builtin.*local path"):
+        resolve_ruleset(workspace, "p/owasp-top-ten")
+
+
+def test_the_hash_follows_the_rules(workspace):
+    hashes = set()
+    for text in ("rules: [a]", "rules: [b]"):
+        (workspace.root / "own.yaml").write_text(text)
+        hashes.add(resolve_ruleset(workspace, "own.yaml").hash)
+    assert len(hashes) == 2

@@ -1,0 +1,58 @@
+import pytest
+
+from tests.support.needs import shared_data
+from vulnbench_dagster.core.findings import Finding
+from vulnbench_dagster.core.labels import GroundTruth, Label
+from vulnbench_dagster.core.targets import Target
+from vulnbench_dagster.corpora.labels import read_labels
+from vulnbench_dagster.importers import read_report
+from vulnbench_dagster.scoring.base import Task
+from vulnbench_dagster.scoring.families.owasp import Owasp
+
+
+def figures(metrics):
+    return (*(metrics[name] for name in ("tp", "fn", "tn", "fp")), round(metrics["owasp_score"], 6))
+
+
+@pytest.fixture(scope="module")
+def java():
+    return read_labels(Target(name="t", ground_truth=shared_data("owasp-java/expectedresults-1.2.csv")))[1]
+
+
+@pytest.mark.parametrize(
+    ("policy", "expected"),
+    [("official", (1248, 167, 773, 552, 0.439646)), ("strict", (1118, 297, 773, 552, 0.348737))],
+)
+def test_semgrep_on_benchmark_java(java, policy, expected):
+    findings = read_report(shared_data("owasp-java/semgrep-1.190.json")).findings
+    assert figures(Owasp().score(Task(java, findings, policy)).metrics) == expected
+
+
+def test_flagging_everything_scores_zero(java):
+    findings = [Finding(case_id=label.case_id, cwes=label.cwes) for label in java.labels]
+    metrics = Owasp().score(Task(java, findings, "official")).metrics
+    assert (round(metrics["f1"], 3), metrics["owasp_score"]) == (0.681, 0)
+
+
+@pytest.mark.parametrize(
+    ("finding", "expected", "is_flagged"),
+    [
+        (Finding(file="a\\T1.java", cwes=(89,)), 89, True),
+        (Finding(url="https://app/sqli-00/T1.html?T2=1", cwes=(89,)), 89, True),
+        (Finding(url="https://app/other?next=/T1", cwes=(89,)), 89, False),
+        (Finding(file="T10.java", cwes=(89,)), 89, False),
+        (Finding(file="T1.java", cwes=(20, 89)), 89, False),
+        (Finding(file="T1.java"), 89, False),
+        (Finding(file="T1.java", cwes=(89,), verdict="not_supported"), 89, False),
+        (Finding(file="T1.java", cwes=(89,)), 564, True),
+        (Finding(file="T1.java", cwes=(338,), tool="semgrep"), 330, True),
+        (Finding(file="T1.java", cwes=(338,)), 330, False),
+        (Finding(file="T1.java", cwes=(327,), tool="codeql"), 328, True),
+        (Finding(file="T1.java", cwes=(916,), tool="snykcode"), 328, True),
+    ],
+)
+def test_what_flags_a_case(finding, expected, is_flagged):
+    label = Label(label_id="T1", case_id="T1", category="c", cwes=(expected,))
+    truth = GroundTruth(kind="owasp", family="owasp", labels=(label,))
+    metrics = Owasp().score(Task(truth, [finding], "official")).metrics
+    assert (metrics["tp"], metrics["fpr"], metrics["owasp_score"]) == (is_flagged, None, None)

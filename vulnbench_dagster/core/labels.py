@@ -42,6 +42,12 @@ class GroundTruth:
     """Real bugs may lack a label, so false positives are an upper bound."""
     details: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def telling_names(self) -> tuple[set[str], set[str]]:
+        """The case ids and the categories, which blinding hides."""
+        case_ids = {label.case_id for label in self.labels if label.case_id}
+        return case_ids, {label.category for label in self.labels if label.category}
+
     @cached_property
     def hash(self) -> str:
         """Depends on what the labels say, not on their order or on how the file was saved."""

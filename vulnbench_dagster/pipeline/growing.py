@@ -22,7 +22,7 @@ def grow(job: Job, draft: Evaluation, scanned: Scan | None, attempt: Attempt) ->
     size = min(FIRST_SIZE, available)
     while True:
         knobs = job.knobs.model_copy(update={"sample_files": size})
-        scope = scope_of(launch, job.cell.target, "source", knobs)
+        scope = scope_of(launch, job.cell.target, "source", knobs, for_model=True)
         evaluation, outcome = attempt(
             replace(job, knobs=knobs, scope=scope),
             replace(draft, is_sample=scope.is_sample, scope=scope.files if scope.is_sample else None),

@@ -30,7 +30,7 @@ class Job:
         """Raises `NotApplicable` or `BadInput`."""
         condition = launch.condition(cell.condition)
         knobs = condition.knobs.pick(launch.knob_values(cell.target))
-        scope = scope_of(launch, cell.target, condition.needs, knobs)
+        scope = scope_of(launch, cell.target, condition.needs, knobs, for_model=condition.uses_model)
         if launch.settings.until_ci and cell.model and isinstance(knobs, SampleKnobs):
             if not scope.corpus.placed:
                 raise BadInput(

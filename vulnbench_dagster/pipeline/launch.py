@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from vulnbench_dagster.analysis.blinding.view import Blinding
 from vulnbench_dagster.conditions import conditions, find_condition
 from vulnbench_dagster.conditions.base import Condition
 from vulnbench_dagster.core.axes import DeclaredConditions, declared_conditions
@@ -36,6 +37,7 @@ class Launch:
     """Reports to import, by target."""
     scans: dict[str, Any] = field(default_factory=dict)
     _corpora: dict[str, Corpus] = field(default_factory=dict)
+    _blindings: dict[str, Blinding] = field(default_factory=dict)
     _models: dict[str, Model] = field(default_factory=dict)
 
     @cached_property
@@ -57,6 +59,13 @@ class Launch:
         if name not in self._corpora:
             self._corpora[name] = load_corpus(self.targets.get(name) or find_target(self.workspace, name))
         return self._corpora[name]
+
+    def blinding(self, name: str) -> Blinding:
+        if name not in self._blindings:
+            corpus = self.corpus(name)
+            root = corpus.root or self.workspace.state
+            self._blindings[name] = Blinding(root, corpus.all_files, *corpus.truth.telling_names)
+        return self._blindings[name]
 
     def model(self, spec: str) -> Model:
         """One for all cells, so that a wrong key stops them all and they share one limit."""

@@ -46,8 +46,9 @@ def scan_key(scanner: Scanner[Any], scope: Scope, job: ScanJob[Any]) -> tuple[st
     """Runs no scan."""
     setup = Setup() if "scan_in" in scope.variant else scanner.setup(job)
     url = job.url if scanner.needs == "url" else None
+    disguise = [code_version("analysis/blinding/*")] if "blind" in scope.variant else []
     return fingerprint(
-        scanner.name, scope.variant, scope.source_hash, url, setup, scanner_version(scanner)
+        scanner.name, scope.variant, scope.source_hash, url, setup, scanner_version(scanner), *disguise
     ), setup
 
 

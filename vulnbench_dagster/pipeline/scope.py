@@ -1,8 +1,9 @@
 """Which files a detector is given, how it sees them, and so which variant its result belongs to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from vulnbench_dagster.analysis.blinding.vocabulary import ANSWER_FILES
 from vulnbench_dagster.core.errors import NotApplicable
 from vulnbench_dagster.core.files import read_text
 from vulnbench_dagster.core.fingerprint import fingerprint
@@ -28,20 +29,42 @@ class Scope:
         return self.corpus.hash_of(self.files)
 
 
-def scope_of(launch: Launch, target: str, needs: Needs, knobs: Knobs) -> Scope:
+def scope_of(launch: Launch, target: str, needs: Needs, knobs: Knobs, *, for_model: bool = False) -> Scope:
     corpus = launch.corpus(target)
     if needs == "source" and not corpus.root:
         raise NotApplicable(f"The target {target} has no source folder.")
     if needs == "url" and not corpus.target.url:
         raise NotApplicable(f"The target {target} has no URL of a running app.")
+    scan_in = knobs.scan_in if isinstance(knobs, SavedScanKnobs) else None
+    # A running app cannot be disguised from its scanner, nor source from a scan that is already made.
+    blind = is_blind(launch, target) and (for_model or (needs == "source" and not scan_in))
+    if blind:
+        corpus = _without_answers(corpus)
     files, variant = _chosen_files(corpus, knobs) if needs == "source" else (corpus.files, knobs.variant())
-    is_subset = needs == "source" and corpus.is_subset
+    is_subset = needs == "source" and launch.corpus(target).is_subset
     if is_subset:
         variant["subset"] = fingerprint(corpus.files, length=8)
-    if isinstance(knobs, SavedScanKnobs) and knobs.scan_in:
-        variant["scan_in"] = fingerprint(read_text(launch.workspace.locate(knobs.scan_in)), length=8)
-    view = View(corpus.root or launch.workspace.state, files)
+    if scan_in:
+        variant["scan_in"] = fingerprint(read_text(launch.workspace.locate(scan_in)), length=8)
+    if blind:
+        variant["blind"] = True
+    view = (
+        launch.blinding(target).view(files) if blind else View(corpus.root or launch.workspace.state, files)
+    )
     return Scope(corpus, files, view, variant, is_subset or len(files) < len(corpus.files))
+
+
+def is_blind(launch: Launch, target: str) -> bool:
+    corpus = launch.corpus(target)
+    choices = (launch.settings.blind, corpus.target.blind, corpus.label_format.blind)
+    return next(choice for choice in choices if choice is not None)
+
+
+def _without_answers(corpus: Corpus) -> Corpus:
+    """A file that holds a label stays, whatever it is called: leaving it out would read as a miss."""
+    labelled = set(corpus.placed.values())
+    files = tuple(path for path in corpus.files if path in labelled or not ANSWER_FILES.search(path))
+    return corpus if len(files) == len(corpus.files) else replace(corpus, files=files)
 
 
 def _chosen_files(corpus: Corpus, knobs: Knobs) -> tuple[tuple[str, ...], dict[str, Any]]:

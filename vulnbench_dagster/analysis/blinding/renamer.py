@@ -1,8 +1,9 @@
 """Hides hints in code, in strings and in a tool's prose, the same way in every file."""
 
 import re
+import threading
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache
 
 from vulnbench_dagster.analysis.blinding.aliases import CASE_PREFIX
 from vulnbench_dagster.analysis.blinding.layout import Layout
@@ -30,14 +31,16 @@ class Renamer:
     def __init__(self, layout: Layout, find_declared: Callable[[], frozenset[str]]) -> None:
         self.layout = layout
         self._aliases = layout.aliases
-        self._find_declared = find_declared
+        self._find_declared = cache(find_declared)
+        self._lock = threading.Lock()
         self._route = re.compile(rf"(?<![\w-])([\w-]+)/({layout.case_id.pattern})")
         self._dull: set[str] = set()
 
-    @cached_property
+    @property
     def _declared(self) -> frozenset[str]:
         """Reads the whole target, so it waits until an identifier holds a hint."""
-        return self._find_declared()
+        with self._lock:
+            return self._find_declared()
 
     def source(self, text: str, path: str) -> str:
         parts = without_comments(text, path)

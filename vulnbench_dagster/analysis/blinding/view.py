@@ -25,12 +25,13 @@ class Blinding:
         self.root = root
         self.layout = Layout(root.name, files, case_ids, categories)
         self.renamer = Renamer(self.layout, partial(declared_hints, root, files))
-        self.real_paths = {self.layout.shown(path): path for path in files}
+        self.shown_paths = {path: self.layout.shown(path) for path in files}
+        self.real_paths = {shown: path for path, shown in self.shown_paths.items()}
         self.text_of = lru_cache(_CACHED_FILES)(self._text_of)
 
     def view(self, files: Iterable[str]) -> "BlindView":
         # In the order of the aliases: that of the real names groups the files by category.
-        return BlindView(self.root, tuple(sorted(map(self.layout.shown, files))), self)
+        return BlindView(self.root, tuple(sorted(self.shown_paths[path] for path in files)), self)
 
     def without_comments_of(self, real_path: str, snippet: str) -> str:
         """A report made on the real source quotes it, comments and all."""
@@ -75,8 +76,7 @@ class BlindView(View):
 
     def conceal_unit(self, unit: str) -> str:
         """A unit is a file, or an endpoint."""
-        shown = self.blinding.layout.shown(unit)
-        return shown if shown in self.blinding.real_paths else self.blinding.renamer.text(unit)
+        return self.blinding.shown_paths.get(unit) or self.blinding.renamer.text(unit)
 
     def reveal_unit(self, unit: str) -> str:
         return self.blinding.real_paths.get(unit) or self.blinding.layout.aliases.restore(unit)

@@ -13,7 +13,7 @@ from vulnbench_dagster.core.fingerprint import code_version, fingerprint
 from vulnbench_dagster.core.scorecard import Result
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.partitions import TARGETS
-from vulnbench_dagster.pipeline.imports import is_imported, score_submissions, store_submissions
+from vulnbench_dagster.pipeline.imports import score_submissions, store_submissions
 from vulnbench_dagster.pipeline.intake import submit_to_target
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.pipeline.rescore import rescore
@@ -76,7 +76,7 @@ def imported_scorecard(
     with as_failure():
         if target in launch.submissions:
             return _materialized(score_submissions(launch, target))
-        stored = filter(is_imported, current_evaluations(launch.workspace))
+        stored = [each for each in current_evaluations(launch.workspace) if each.is_imported]
         return _materialized(rescore(launch, [each for each in stored if each.target == target]))
 
 

@@ -78,6 +78,10 @@ class Evaluation:
         return self.cell.slot(self.variant, self.repeat)
 
     @property
+    def is_imported(self) -> bool:
+        return "reports" in self.trace
+
+    @property
     def has_result(self) -> bool:
         return self.status in ("complete", "incomplete")
 

@@ -107,7 +107,7 @@ class _Run:
             severity=severity(properties.get("severity") or properties.get("issue_severity"))
             or rule.rated
             or severity(result.get("level", rule.level)),
-            tool=self.tool,
+            tool=properties.get("raised_by", self.tool),
             rule_id=rule.id,
         )
 

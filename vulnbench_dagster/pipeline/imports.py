@@ -23,10 +23,6 @@ from vulnbench_dagster.store.loading import newest_evaluation
 from vulnbench_dagster.store.saving import save_evaluation
 
 
-def is_imported(evaluation: Evaluation) -> bool:
-    return "reports" in evaluation.trace
-
-
 def store_submissions(launch: Launch, target: str) -> list[Evaluation]:
     stored = []
     for submission in launch.submissions.get(target, ()):

@@ -1,0 +1,37 @@
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class ExportOptions:
+    format: str | None = None
+    """`csv`, `json` or `parquet`; for findings also `sarif` or `scabench`. By default the ending of -o."""
+    target: list[str] = field(default_factory=list)
+    """Only these targets."""
+    condition: list[str] = field(default_factory=list)
+    """Only these conditions or tools."""
+    model: list[str] = field(default_factory=list)
+    """Only these models."""
+    evaluation: list[str] = field(default_factory=list)
+    """Only these evaluation ids."""
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
+    """The file, or the folder for a format that makes several. By default standard output."""
+
+
+def command(relation: str = "findings", /, *, options: ExportOptions | None = None) -> int:
+    """Write findings as SARIF, or any relation as CSV, JSON or Parquet.
+
+    A table holds the whole history. SARIF holds the newest evaluation of each cell, variant and repeat.
+
+    Parameters
+    ----------
+    relation
+        A table of the database, such as leaderboard or matches.
+    """
+    from vulnbench_dagster.cli.exporting import export
+
+    return export(relation, options or ExportOptions())

@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from vulnbench_dagster.core.errors import BadInput
 
@@ -29,6 +29,8 @@ class Target(BaseModel):
     name: str
     ground_truth: Path
     source: Path | None = None
+    commit: str | None = Field(None, pattern=r"^([0-9a-fA-F]{7,40}|HEAD)$")
+    """The commit of `source` that the labels describe. Source that has moved since is refused."""
     kind: str | None = None
     """Label format; recognised by content when not given."""
     url: str | None = None

@@ -86,6 +86,15 @@ def is_modified(folder: Path) -> bool:
     return bool(_must(folder, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"))
 
 
+def changed_since(folder: Path, commit: str) -> set[str]:
+    """The tracked files that now differ from `commit`, other than in their mode or line endings."""
+    if not _REF.fullmatch(commit) or not (full := _commit(folder, commit)):
+        raise CheckoutFailed(f"{folder} does not hold the commit {commit[:12]}.")
+    options = ("--numstat", "-z", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-cr-at-eol")
+    rows = _must(folder, "--no-optional-locks", "diff", *options, full, "--").split("\0")
+    return {row.split("\t", 2)[2] for row in rows if row and not row.startswith("0\t0\t")}
+
+
 def check_reachable(address: str) -> None:
     """Raise `CheckoutFailed` unless the repository answers and holds a branch."""
     _check_address(address)

@@ -11,6 +11,7 @@ from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.labels import GroundTruth
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat
+from vulnbench_dagster.corpora.drift import check_unmoved
 from vulnbench_dagster.corpora.labels import read_labels
 from vulnbench_dagster.corpora.tree import content_hash, is_wanted, list_files
 
@@ -27,6 +28,8 @@ class Corpus:
     """Those that detectors examine."""
     placed: dict[str, str] = field(default_factory=dict)
     """The file of each label that has one, by label id."""
+    caveats: tuple[str, ...] = ()
+    """What a reader of its scores should know about how the source fits the labels."""
 
     @property
     def brief(self) -> Brief:
@@ -81,4 +84,6 @@ def load_corpus(target: Target) -> Corpus:
     ]
     if not files:
         raise BadInput(f"{root} holds no source file to examine.")
-    return Corpus(target, label_format, truth, root, tuple(all_files), tuple(files), placed)
+    unchecked = check_unmoved(target, truth, root, all_files, files)
+    caveats = (unchecked,) if unchecked else ()
+    return Corpus(target, label_format, truth, root, tuple(all_files), tuple(files), placed, caveats)

@@ -1,5 +1,6 @@
 """The targets that a workspace knows: bundled, declared, and those remembered from a command line."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +11,20 @@ from vulnbench_dagster.core.files import read_text, read_toml, write_atomically
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import BUNDLED, Workspace
+from vulnbench_dagster.corpora.catalog import catalog_settings
+
+
+def declarations(workspace: Workspace) -> Path:
+    return workspace.partitions / "targets.toml"
 
 
 def bundled_targets() -> dict[str, Target]:
-    return _read(BUNDLED / "targets.toml", BUNDLED)
+    return _read(Workspace(BUNDLED), BUNDLED / "targets.toml")
 
 
 def declared_targets(workspace: Workspace) -> dict[str, Target]:
     """Those in `partitions/targets.toml`: the only ones that automation runs."""
-    return _read(workspace.partitions / "targets.toml", workspace.root)
+    return _read(workspace, declarations(workspace))
 
 
 def remembered_targets(workspace: Workspace) -> dict[str, Target]:
@@ -45,18 +51,27 @@ def remember(workspace: Workspace, target: Target) -> None:
         )
 
 
-def _read(path: Path, base: Path) -> dict[str, Target]:
-    """One table a target. A table named for a bundled target may leave out what the bundled one says."""
-    targets = {}
-    for name, table in read_toml(path, RootModel[dict[str, dict[str, Any]]]).root.items():
-        bundled = None if base == BUNDLED else bundled_targets().get(name)
-        defaults = bundled.model_dump() if bundled and "ground_truth" not in table else {}
-        try:
-            target = Target.model_validate({**defaults, **table, "name": name})
-        except ValidationError as error:
-            raise BadInput(f"{path}, target {name!r}: {explain(error)}.") from error
-        places = {"ground_truth": target.ground_truth, "source": target.source}
-        targets[name] = target.model_copy(
-            update={key: (base / place.expanduser()).resolve() for key, place in places.items() if place}
-        )
-    return targets
+def target_from(workspace: Workspace, name: str, table: Mapping[str, Any]) -> Target:
+    """A table with no `ground_truth`, named for a bundled target or an app, takes the rest from that."""
+    defaults: dict[str, Any] = {}
+    if "ground_truth" not in table:
+        bundled = bundled_targets().get(name)
+        defaults = bundled.model_dump() if bundled else catalog_settings(workspace, name, table.get("source"))
+    try:
+        target = Target.model_validate({**defaults, **table, "name": name})
+    except ValidationError as error:
+        raise BadInput(f"Target {name!r}: {explain(error)}.") from error
+    places = {"ground_truth": target.ground_truth, "source": target.source}
+    return target.model_copy(
+        update={
+            key: (workspace.root / place.expanduser()).resolve() for key, place in places.items() if place
+        }
+    )
+
+
+def _read(workspace: Workspace, path: Path) -> dict[str, Target]:
+    tables = read_toml(path, RootModel[dict[str, dict[str, Any]]]).root
+    try:
+        return {name: target_from(workspace, name, table) for name, table in tables.items()}
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from error

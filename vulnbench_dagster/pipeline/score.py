@@ -61,7 +61,7 @@ def score(launch: Launch, evaluation: Evaluation, findings: Sequence[Finding] | 
         label_hash=truth.hash,
         headline=family.headline,
         metrics=dict.fromkeys((*_COMMON_METRICS, family.headline)),
-        notes=(*evaluation.notes, *_caveats(evaluation, truth)),
+        notes=(*evaluation.notes, *_caveats(evaluation, truth), *launch.corpus(evaluation.target).caveats),
         scoring_run_id=launch.run_id,
         scoring_hash=scoring_hash(launch, evaluation.target),
     )

@@ -76,7 +76,8 @@ class RealVuln(LabelFormat):
                 raise unknown("app", name, [app])
         entries = enumerate(document["findings"], 1)
         read = tuple(_read_entry(entry, file.path, number) for number, entry in entries)
-        return GroundTruth(kind=self.name, family="located", labels=read, details={"app": app})
+        details = {"app": app, "commit": str(document.get("commit_sha") or "").strip()}
+        return GroundTruth(kind=self.name, family="located", labels=read, details=details)
 
     def app_names(self, labels: LabelSource) -> list[str]:
         file = _file(labels)

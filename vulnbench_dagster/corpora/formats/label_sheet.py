@@ -1,0 +1,82 @@
+"""Our own TOML sheet: located labels, who made them, and checksums of the source that they describe."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt
+
+from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.files import read_toml
+from vulnbench_dagster.core.labels import GroundTruth, Label
+from vulnbench_dagster.core.paths import normalise
+from vulnbench_dagster.core.targets import Target
+from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
+
+_LOCATION = re.compile(r"([^:]*[^:\s])(?::([1-9]\d{0,8})(?:-([1-9]\d{0,8}))?)?")
+
+
+def parse_place(location: str) -> dict[str, Any]:
+    found = _LOCATION.fullmatch(location)
+    if not found:
+        raise ValueError(f"{location!r} is not `file`, `file:line` or `file:first-last`")
+    first, last = (int(number) if number else None for number in found.groups()[1:])
+    if first and last and last < first:
+        raise ValueError(f"{location!r} ends before it starts")
+    return {"file": normalise(found[1]), "line": first, "end_line": last}
+
+
+_Place = Annotated[str, AfterValidator(lambda location: parse_place(location) and location)]
+
+
+class _Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, defer_build=True)
+
+
+class _Row(_Shape):
+    id: str = Field(min_length=1)
+    title: str | None = None
+    vulnerable: bool = True
+    cwes: list[PositiveInt] = Field(min_length=1)
+    location: _Place
+    also: list[_Place] = []
+
+
+class _Sheet(_Shape):
+    model_labelled: bool = False
+    partial: bool = False
+    commit: str | None = Field(None, pattern=r"^[0-9a-f]{7,40}$")
+    label: list[_Row] = []
+    checksums: dict[str, str] = {}
+
+
+class LabelSheet(LabelFormat):
+    name = "sheet"
+    aliases = ("realistic",)
+
+    def recognises(self, labels: LabelSource) -> bool:
+        return labels.path.suffix.lower() == ".toml"
+
+    def read(self, labels: LabelSource, target: Target) -> GroundTruth:
+        if target.only:
+            raise BadInput(f"{labels.path} labels one app, so --only has nothing to pick.")
+        sheet = read_toml(labels.path, _Sheet)
+        return GroundTruth(
+            kind=self.name,
+            family="located",
+            labels=tuple(map(_label, sheet.label)),
+            model_labelled=sheet.model_labelled,
+            partial=sheet.partial,
+            details={"commit": sheet.commit, "checksums": sheet.checksums},
+        )
+
+
+def _label(row: _Row) -> Label:
+    return Label(
+        label_id=row.id,
+        vulnerable=row.vulnerable,
+        category=f"CWE-{row.cwes[0]}",
+        cwes=tuple(row.cwes),
+        title=row.title,
+        details={"also_at": list(map(parse_place, row.also))} if row.also else {},
+        **parse_place(row.location),
+    )

@@ -8,6 +8,7 @@ CORPUS = dg.AssetKey("corpus")
 GROUND_TRUTH = dg.AssetKey("ground_truth")
 IMPORTED_FINDINGS = dg.AssetKey(["imported", "findings"])
 IMPORTED_SCORECARD = dg.AssetKey(["imported", "scorecard"])
+PROOFS = dg.AssetKey("proofs")
 RESCORED = dg.AssetKey("rescored")
 WAREHOUSE = dg.AssetKey("warehouse")
 TARGET_JOB = "scanner_cells"

@@ -3,7 +3,14 @@
 import dagster as dg
 
 from vulnbench_dagster.assets.failures import as_failure
-from vulnbench_dagster.assets.keys import IMPORTED_SCORECARD, RESCORED, WAREHOUSE, plain_name, scorecard_key
+from vulnbench_dagster.assets.keys import (
+    IMPORTED_SCORECARD,
+    PROOFS,
+    RESCORED,
+    WAREHOUSE,
+    plain_name,
+    scorecard_key,
+)
 from vulnbench_dagster.conditions import conditions
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.fingerprint import fingerprint
@@ -16,7 +23,7 @@ from vulnbench_dagster.store.query import row_counts
 def definitions(workspace: Workspace) -> dg.Definitions:
     @dg.asset(
         key=WAREHOUSE,
-        deps=[*map(scorecard_key, conditions(workspace)), IMPORTED_SCORECARD, RESCORED],
+        deps=[*map(scorecard_key, conditions(workspace)), IMPORTED_SCORECARD, PROOFS, RESCORED],
         group_name="warehouse",
         kinds={"duckdb"},
         description="`vulnbench.duckdb`: all history, for SQL. Every run also publishes it as it ends.",

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from vulnbench_dagster.core.errors import CellFailed
@@ -11,6 +12,7 @@ from vulnbench_dagster.core.labels import Label
 from vulnbench_dagster.core.programs import find_program
 from vulnbench_dagster.core.proofs import Proof, ProofStatus
 from vulnbench_dagster.core.secrets import environment_without_secrets
+from vulnbench_dagster.corpora.corpus import Corpus
 from vulnbench_dagster.scanners.forge_test import Ending, run_tests
 from vulnbench_dagster.scanners.foundry import INSTALL_FORGE, scratch_project, solidity_files
 
@@ -23,11 +25,21 @@ def has_proofs(labels: Sequence[Label]) -> bool:
     return any("poc" in label.details for label in labels)
 
 
-def proven_source_hash(root: Path) -> str:
+def proof_root(corpus: Corpus) -> Path | None:
+    """The source folder, or else the labels' own checkout: the first that holds one of the proofs."""
+    files = [label.details["poc"] for label in corpus.truth.labels if "poc" in label.details]
+    roots = filter(None, [corpus.root, corpus.truth.details.get("proof_root")])
+    return next((root for root in roots if any((root / file).is_file() for file in files)), None)
+
+
+def checkout_hash(root: Path) -> str:
     """Changes with any contract or proof, so that a stored result is never shown for other code."""
-    return fingerprint(
-        [(path, file_hash(root / path)) for path in solidity_files(root) if (root / path).is_file()]
-    )
+    paths = [*solidity_files(root), "foundry.toml", "remappings.txt"]
+    return fingerprint({path: file_hash(root / path) for path in paths if (root / path).is_file()})
+
+
+def claim_hash(label: Label) -> str:
+    return fingerprint(asdict(label))
 
 
 def prove(labels: Sequence[Label], root: Path) -> list[Proof]:
@@ -46,6 +58,7 @@ def prove(labels: Sequence[Label], root: Path) -> list[Proof]:
             vulnerable=label.vulnerable,
             status=status,
             reason=why,
+            claim_hash=claim_hash(label),
         )
         for label in labels
         for status, why in [verdicts[label.label_id]]

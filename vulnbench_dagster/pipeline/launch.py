@@ -10,6 +10,7 @@ from vulnbench_dagster.conditions.base import Condition
 from vulnbench_dagster.core.axes import DeclaredConditions, declared_conditions
 from vulnbench_dagster.core.evaluation import Cell, Evaluation
 from vulnbench_dagster.core.progress import Progress
+from vulnbench_dagster.core.proofs import Proof
 from vulnbench_dagster.core.scorecard import Result
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.targets import Target
@@ -35,6 +36,8 @@ class Launch:
     results: dict[Cell, list[Result]] = field(default_factory=dict)
     submissions: dict[str, list[Submission]] = field(default_factory=dict)
     """Reports to import, by target."""
+    proofs: dict[str, list[Proof]] = field(default_factory=dict)
+    """What this launch verified, by target."""
     scans: dict[str, Any] = field(default_factory=dict)
     _corpora: dict[str, Corpus] = field(default_factory=dict)
     _blindings: dict[str, Blinding] = field(default_factory=dict)

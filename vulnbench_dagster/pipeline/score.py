@@ -14,6 +14,7 @@ from vulnbench_dagster.llm.session import Session
 from vulnbench_dagster.pipeline.evaluations import blank
 from vulnbench_dagster.pipeline.job import repeats_of
 from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.pipeline.proven import proof_statuses, with_proofs
 from vulnbench_dagster.scoring import families
 from vulnbench_dagster.scoring.base import Family, Scored, Task
 from vulnbench_dagster.scoring.ceiling import with_recall_ceiling
@@ -81,6 +82,7 @@ def score(launch: Launch, evaluation: Evaluation, findings: Sequence[Finding] | 
                 scored = family.score(task)
                 if cwes := evaluation.trace.get("reportable_cwes"):
                     scored = with_recall_ceiling(scored, family, task, cwes)
+                scored = with_proofs(scored, task.truth.labels, proof_statuses(launch, evaluation.target))
                 draft = _filled(draft, scored)
                 draft = replace(draft, intervals=scorecard_intervals(launch, evaluation, task, scored))
             except CellFailed as error:
@@ -98,6 +100,7 @@ def scoring_hash(launch: Launch, target: str) -> str:
         family.policy(launch.settings.policy),
         family.knobs.pick(launch.knob_values(target)).variant(),
         judge and (judge.spec, judge.generation),
+        proof_statuses(launch, target),
         code_version("scoring/**/*", "stats/*"),
     )
 

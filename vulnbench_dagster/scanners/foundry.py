@@ -123,7 +123,8 @@ def solidity_files(root: Path, leave_out: Sequence[str] = _LIBRARIES) -> list[st
 def toolchain_versions() -> dict[str, str]:
     """Of forge, and of the compiler unless forge picks one for each file."""
     solc = os.environ.get("FOUNDRY_SOLC") or find_program("solcjs")
-    return {"forge": version_of("forge")} | ({"solc": version_of(solc)} if solc else {})
+    programs = {"forge": find_program("forge"), "solc": solc}
+    return {name: version_of(program) for name, program in programs.items() if program}
 
 
 def version_of(program: str) -> str:

@@ -81,7 +81,8 @@ class LitmusCases(LabelFormat):
                 raise unknown("case", name, cases)
         every = tuple(label for case in cases.values() for label in _labels(case))
         chosen = tuple(label for label in every if not target.only or label.case_id in target.only)
-        own_classes = {label.category for label in chosen if label.category} - LITMUS.keys()
+        examined = [label for label in chosen if label.file] or chosen
+        own_classes = {label.category for label in examined if label.category} - LITMUS.keys()
         return GroundTruth(
             kind=self.name,
             family="contracts",

@@ -22,6 +22,7 @@ METRIC_COLUMNS = (
     Column("owasp_score", "DOUBLE", "Unweighted mean of youden_j over categories. OWASP suites only."),
     Column("fp_per_case", "DOUBLE", "False alarms for each case."),
     Column("fp_per_tp", "DOUBLE", "False alarms for each real bug found."),
+    Column("labels_proven", "BIGINT", "Labels in scope whose proof holds. Null where none has a proof."),
 )
 _NOT_REPEATED = (
     "evaluation_id",

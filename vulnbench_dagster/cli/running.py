@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from vulnbench_dagster.cli.outputs import deliver
+from vulnbench_dagster.cli.estimate_table import estimate_json, print_estimate
+from vulnbench_dagster.cli.outputs import deliver, write_json
 from vulnbench_dagster.cli.progress import showing_progress
 from vulnbench_dagster.cli.run_options import RunOptions
 from vulnbench_dagster.cli.settings import knobs_of, settings_of
@@ -16,12 +17,19 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.corpus import load_corpus
 from vulnbench_dagster.corpora.naming import describe_target
 from vulnbench_dagster.corpora.targets import find_target
+from vulnbench_dagster.pipeline.estimate import estimate
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.pipeline.plan import plan
 
 
 def run_matrix(options: RunOptions) -> int:
     launch, cells = prepare(Workspace.current(), options)
+    if options.dry_run:
+        found = estimate(launch, cells)
+        if options.output:
+            write_json(options.output, estimate_json(found))
+        print_estimate(found, plain=options.plain)
+        return 0
     from vulnbench_dagster.launcher import (
         run_cells,
     )  # Dagster is slow to import, and bad input needs none of it

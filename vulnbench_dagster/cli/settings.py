@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from vulnbench_dagster.conditions import conditions
 from vulnbench_dagster.core.errors import BadInput, explain
+from vulnbench_dagster.core.evaluation import new_id
 from vulnbench_dagster.core.files import parse_json
 from vulnbench_dagster.core.knobs import secret_variable
 from vulnbench_dagster.core.settings import Settings
@@ -26,6 +27,8 @@ def knobs_of(workspace: Workspace, config: str | None) -> dict[str, Any]:
 
 
 def settings_of(**flags: Any) -> Settings:
+    if flags.get("budget") is not None:  # a command makes several Dagster runs, and has one budget
+        flags = {"budget_id": new_id()} | flags
     try:
         return Settings(**{name: value for name, value in flags.items() if value is not None})
     except ValidationError as error:

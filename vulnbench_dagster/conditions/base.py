@@ -42,6 +42,10 @@ class Condition(ABC, Generic[K]):
         """What else the result depends on, such as a file that a knob names. A change runs it again."""
         return None
 
+    def rehearse(self, bench: Workbench[K]) -> Outcome:
+        """For an estimate: ask what `detect` would. Override when `detect` also runs a tool or writes."""
+        return self.detect(bench)
+
     @abstractmethod
     def detect(self, bench: Workbench[K]) -> Outcome:
         """Raises `CellFailed` when there is no result at all."""

@@ -123,14 +123,14 @@ class Session:
         calls = {call.call_id: call for call in self.calls}.values()
         return {
             "n_calls": len(calls),
-            "input_tokens": _total(call.input_tokens for call in calls),
-            "output_tokens": _total(call.output_tokens for call in calls),
-            "cost_usd": _total(call.cost_usd for call in calls),
+            "input_tokens": total(call.input_tokens for call in calls),
+            "output_tokens": total(call.output_tokens for call in calls),
+            "cost_usd": total(call.cost_usd for call in calls),
             "model_seconds": sum(call.latency_seconds for call in calls),
         }
 
 
-def _total(values: Iterable[float | None]) -> float | None:
+def total(values: Iterable[float | None]) -> Any:
     """Unknown as soon as one part is."""
     parts = list(values)
     return None if None in parts else sum(sorted(filter(None, parts)))

@@ -34,10 +34,7 @@ def evaluate(launch: Launch, cell: Cell, repeat: int = 1) -> Evaluation:
     draft = blank(launch, cell, repeat)
     # Another run of the same cell waits here, and then finds the work done.
     with launch.workspace.lock(draft.slot):
-        previous = newest_evaluation(launch.workspace, draft.slot)
-        since = launch.settings.fresh_since
-        if previous and since and previous.evaluated_at < since:
-            previous = None
+        previous = reusable_evaluation(launch, draft.slot)
         session, outcome = None, Outcome()
         try:
             job = Job.of(launch, cell)
@@ -45,11 +42,7 @@ def evaluate(launch: Launch, cell: Cell, repeat: int = 1) -> Evaluation:
             draft = replace(draft, inputs_hash=job.inputs_hash())
             if previous and is_current(previous, draft.inputs_hash, scanned):
                 return previous
-            if cell.model:
-                origin = Origin(
-                    target=cell.target, condition=cell.condition, repeat=repeat, run_id=launch.run_id
-                )
-                session = Session(launch.model(cell.model), origin, launch.progress)
+            session = session_for(launch, cell, repeat)
             attempt = partial(_run, session)
             if "until_ci" in job.scope.variant:
                 draft, outcome = grow(job, draft, scanned, attempt)
@@ -66,6 +59,16 @@ def evaluate(launch: Launch, cell: Cell, repeat: int = 1) -> Evaluation:
         calls = [CallUse(job.scope.view.reveal_unit(unit), call_id) for unit, call_id in sorted(used)]
         save_evaluation(launch.workspace, evaluation, outcome, calls)
         return evaluation
+
+
+def reusable_evaluation(launch: Launch, slot: str) -> Evaluation | None:
+    previous, since = newest_evaluation(launch.workspace, slot), launch.settings.fresh_since
+    return None if previous and since and previous.evaluated_at < since else previous
+
+
+def session_for(launch: Launch, cell: Cell, repeat: int) -> Session | None:
+    origin = Origin(target=cell.target, condition=cell.condition, repeat=repeat, run_id=launch.run_id)
+    return Session(launch.model(cell.model), origin, launch.progress) if cell.model else None
 
 
 def is_current(previous: Evaluation, inputs_hash: str | None, scanned: Scan | None = None) -> bool:

@@ -1,6 +1,7 @@
 """One command, or one Dagster run: what it was asked for, and what its steps share."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -42,6 +43,7 @@ class Launch:
     _corpora: dict[str, Corpus] = field(default_factory=dict)
     _blindings: dict[str, Blinding] = field(default_factory=dict)
     _models: dict[str, Model] = field(default_factory=dict)
+    _open_model: Callable[[Workspace, str, Settings], Model] = Model
 
     @cached_property
     def conditions(self) -> dict[str, Condition[Any]]:
@@ -73,8 +75,11 @@ class Launch:
     def model(self, spec: str) -> Model:
         """One for all cells, so that a wrong key stops them all and they share one limit."""
         if spec not in self._models:
-            self._models[spec] = Model(self.workspace, spec, self.settings)
+            self._models[spec] = self._open_model(self.workspace, spec, self.settings)
         return self._models[spec]
+
+    def with_models(self, open_model: Callable[[Workspace, str, Settings], Model]) -> "Launch":
+        return replace(self, _models={}, _open_model=open_model)
 
     def knob_values(self, target: str) -> dict[str, Any]:
         return self.declared.knobs | self.corpus(target).target.knobs | self.settings.knobs

@@ -71,14 +71,29 @@ def _scan(launch: Launch, scanner: Scanner[Any], scope: Scope, job: ScanJob[Any]
     key, setup = scan_key(scanner, scope, job)
     saved = job.knobs if isinstance(job.knobs, SavedScanKnobs) else SavedScanKnobs()
     if saved.scan_in:
-        report = report_for(launch.workspace.locate(saved.scan_in), scope, scanner.needs)
-        result = Scan(key, report, Setup({report.tool: report.version or "unknown"}))
+        result = _given_scan(launch, scanner, scope, job, key)
     else:
         with launch.workspace.lock(key):
             result = stored_scan(launch, key) or _run(launch, scanner, scope, job, key, setup)
     if saved.scan_out:
         write_atomically(Path(saved.scan_out).expanduser(), saved_scan(result.report))
     return result
+
+
+def available_scan(launch: Launch, target: str, scanner: Scanner[Any]) -> Scan | None:
+    """The scan that `scan` would return without running the tool."""
+    scope, job = scan_job(launch, target, scanner)
+    key, _ = scan_key(scanner, scope, job)
+    return (
+        _given_scan(launch, scanner, scope, job, key)
+        if "scan_in" in scope.variant
+        else stored_scan(launch, key)
+    )
+
+
+def _given_scan(launch: Launch, scanner: Scanner[Any], scope: Scope, job: ScanJob[Any], key: str) -> Scan:
+    report = report_for(launch.workspace.locate(job.knobs.scan_in), scope, scanner.needs)
+    return Scan(key, report, Setup({report.tool: report.version or "unknown"}))
 
 
 def stored_scan(launch: Launch, key: str) -> Scan | None:

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from vulnbench_dagster.conditions.base import Condition
-from vulnbench_dagster.conditions.c3_rules.author import AUTHOR, choose_examples, write_rules
+from vulnbench_dagster.conditions.c3_rules.author import AUTHOR, ask_author, choose_examples, write_rules
 from vulnbench_dagster.conditions.c3_rules.rule_file import RuleFile
 from vulnbench_dagster.conditions.steps.scan_outcome import outcome_of
 from vulnbench_dagster.conditions.workbench import Workbench
@@ -16,6 +16,7 @@ from vulnbench_dagster.core.files import check_writable, write_atomically
 from vulnbench_dagster.core.findings import Outcome, Unit, UnitError
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.knobs import OPERATIONAL, SampleKnobs
+from vulnbench_dagster.core.source import SourceFile
 
 
 class RuleKnobs(SampleKnobs):
@@ -51,6 +52,11 @@ class AuthoredRules(Condition[RuleKnobs]):
         # A stored evaluation would write no file. Running again costs no call, as they are in the journal.
         return version("semgrep"), given and given.text, bench.knobs.rules_out and new_id()
 
+    def rehearse(self, bench: Bench) -> Outcome:
+        if not _given_rules(bench):
+            bench.map([AUTHOR], lambda _, ask: ask_author(ask, bench.brief, _examples(bench)))
+        return Outcome()
+
     def detect(self, bench: Bench) -> Outcome:
         rules, unfinished = (given, []) if (given := _given_rules(bench)) else _authored_rules(bench)
         if destination := _destination(bench):
@@ -81,8 +87,7 @@ class AuthoredRules(Condition[RuleKnobs]):
 
 def _authored_rules(bench: Bench) -> tuple[RuleFile, list[Unit]]:
     """The rules, and the author's unit if a repair was cut short."""
-    knobs = bench.knobs
-    examples = choose_examples(bench.view, knobs.author_files, knobs.author_max_bytes, knobs.sample_seed)
+    examples = _examples(bench)
     draft = bench.map([AUTHOR], lambda _, ask: write_rules(bench, ask, examples))[AUTHOR]
     if isinstance(draft, UnitError):
         raise CellFailed(f"The model wrote no rules: {draft.reason}")
@@ -95,6 +100,11 @@ def _authored_rules(bench: Bench) -> tuple[RuleFile, list[Unit]]:
     return RuleFile.of(
         draft.rules, [bench.view.reveal_unit(file.path) for file in examples]
     ), draft.unfinished
+
+
+def _examples(bench: Bench) -> list[SourceFile]:
+    knobs = bench.knobs
+    return choose_examples(bench.view, knobs.author_files, knobs.author_max_bytes, knobs.sample_seed)
 
 
 def _given_rules(bench: Bench) -> RuleFile | None:

@@ -56,17 +56,20 @@ def choose_examples(view: View, count: int, cap: int, seed: int) -> list[SourceF
     return examples
 
 
-def write_rules(bench: Workbench[Any], ask: Ask, examples: list[SourceFile]) -> Draft:
-    brief = bench.brief
+def ask_author(ask: Ask, brief: Brief, examples: list[SourceFile], *requests: str) -> Any:
     naming = prompt(__file__, f"name_{brief.answer}.txt", classes=", ".join(brief.classes))
     system = Message("system", prompt(__file__, "author.txt", naming=naming))
-    shown = "\n\n".join(map(listing, examples))
+    question = "\n\n".join([*map(listing, examples), *requests])
+    return ask([system, Message("user", question)], _shape(brief)).model_dump()["rules"]
+
+
+def write_rules(bench: Workbench[Any], ask: Ask, examples: list[SourceFile]) -> Draft:
     trial = replace(bench.view, files=tuple(file.path for file in examples))
     draft = Draft()
 
-    def attempt(question: str) -> list[dict[str, Any]]:
+    def attempt(*requests: str) -> list[dict[str, Any]]:
         """Keeps the valid rules of one reply, and returns the others with their errors."""
-        written = ask([system, Message("user", question)], _shape(brief)).model_dump()["rules"]
+        written = ask_author(ask, bench.brief, examples, *requests)
         by_id = {f"rule-{draft.repairs}-{number}": each for number, each in enumerate(written, 1)}
         rules, errors = _assemble(by_id)
         errors |= refusals(rules, trial, bench.knobs.semgrep_timeout)
@@ -74,12 +77,12 @@ def write_rules(bench: Workbench[Any], ask: Ask, examples: list[SourceFile]) -> 
         draft.errors = list(errors.values())
         return [by_id[name] | {"error": error} for name, error in errors.items()]
 
-    refused = attempt(shown)
+    refused = attempt()
     try:
         while refused and draft.repairs < MOST_REPAIRS:
             draft.repairs += 1
             request = prompt(__file__, "repair.txt", number=draft.repairs, most=MOST_REPAIRS)
-            refused = attempt(f"{shown}\n\n{request}\n\n{quoted('RULES', json.dumps(refused, indent=1))}")
+            refused = attempt(request, quoted("RULES", json.dumps(refused, indent=1)))
     except UnitError as error:
         draft.unfinished.append(Unit(AUTHOR, error.status, f"A repair failed: {error.reason}"))
     return draft

@@ -1,0 +1,45 @@
+"""A model that sends nothing, and lists the calls that it would have made."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from vulnbench_dagster.core.chat import Call
+from vulnbench_dagster.core.settings import Settings
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.llm.forecast import Forecast
+from vulnbench_dagster.llm.model import Model
+from vulnbench_dagster.llm.orders import Order
+from vulnbench_dagster.providers.mock import Mock
+
+
+class Rehearsal(Model):
+    """Where the journal has no reply, the mock's stands in, so that later steps are reached too."""
+
+    def __init__(self, workspace: Workspace, spec: str, settings: Settings, planned: list[Call]) -> None:
+        """Each call that would be sent is added to `planned`."""
+        has_checkpoint = settings.checkpoint and settings.checkpoint.exists()
+        super().__init__(
+            workspace, spec, settings if has_checkpoint else settings.model_copy(update={"checkpoint": None})
+        )
+        self._discount = self.batch_service.batch_discount if self.batch_service else 1.0
+        self.batch_service = None
+        self.concurrency = 1
+        self._mock = Mock("", self.provider.options)
+        self._planned = planned
+        self._answered: dict[str, Call] = {}
+
+    @cached_property
+    def _forecast(self) -> Forecast:
+        return Forecast(self.journal.latest())
+
+    def known(self, order: Order) -> Call | None:
+        return self._answered.get(order.key) or super().known(order)
+
+    def send(self, order: Order) -> Call:
+        reply = self._mock.complete(order.request, order.blank.repeat)
+        use = replace(self._forecast.of(order.blank), text=reply.text)
+        cost = self.price.cost(use)
+        call = order.settled(use, cost_usd=cost and cost * self._discount, request={})
+        self._answered[order.key] = call
+        self._planned.append(call)
+        return call

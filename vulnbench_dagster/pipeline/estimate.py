@@ -1,0 +1,120 @@
+"""What some cells would cost, found by running their conditions on a model that sends nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from vulnbench_dagster.core.chat import Call
+from vulnbench_dagster.core.errors import CellFailed, NotApplicable
+from vulnbench_dagster.core.evaluation import Cell, Evaluation
+from vulnbench_dagster.core.findings import Finding
+from vulnbench_dagster.core.progress import Progress
+from vulnbench_dagster.importers.base import Report
+from vulnbench_dagster.llm.rehearsal import Rehearsal
+from vulnbench_dagster.llm.session import total
+from vulnbench_dagster.pipeline.detect import is_current, reusable_evaluation, session_for
+from vulnbench_dagster.pipeline.evaluations import blank
+from vulnbench_dagster.pipeline.job import Job, repeats_of
+from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.pipeline.renaming import concealed, revealed_outcome
+from vulnbench_dagster.pipeline.scan import available_scan
+from vulnbench_dagster.pipeline.score import family_of, task_of
+from vulnbench_dagster.store.loading import load_outcome
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Of the calls that are not in the journal yet. None is unknown."""
+
+    calls: int | None = 0
+    input_tokens: int | None = 0
+    output_tokens: int | None = 0
+    cost_usd: float | None = 0.0
+
+    @classmethod
+    def of(cls, parts: Sequence["Usage"]) -> "Usage":
+        return cls(*(total(getattr(part, name) for part in parts) for name in vars(cls())))
+
+
+@dataclass(frozen=True)
+class CellEstimate:
+    cell: Cell
+    usage: Usage
+    is_current: bool = False
+    """Each repeat is stored already."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CostEstimate:
+    cells: list[CellEstimate]
+
+    @property
+    def total(self) -> Usage:
+        return Usage.of([each.usage for each in self.cells])
+
+
+def estimate(launch: Launch, cells: Sequence[Cell]) -> CostEstimate:
+    """Calls no model and runs no scan. A call that several cells share counts for the first."""
+    planned: list[Call] = []
+    rehearsed = replace(launch, progress=Progress()).with_models(
+        lambda workspace, spec, settings: Rehearsal(workspace, spec, settings, planned)
+    )
+    return CostEstimate([_CellRehearsal(rehearsed, cell).estimate(planned) for cell in cells])
+
+
+@dataclass
+class _CellRehearsal:
+    launch: Launch
+    cell: Cell
+    notes: list[str] = field(default_factory=list)
+
+    def estimate(self, planned: list[Call]) -> CellEstimate:
+        planned.clear()
+        try:
+            job = Job.of(self.launch, self.cell)
+            stored = [self._repeat(job, repeat) for repeat in repeats_of(self.launch, self.cell)]
+        except NotApplicable as error:
+            return CellEstimate(self.cell, Usage(), notes=(str(error),))
+        except CellFailed as error:
+            unknown = Usage(None, None, None, None) if self.cell.model else Usage()
+            return CellEstimate(self.cell, unknown, notes=(str(error),))
+        for spec in sorted({call.model for call in planned if call.cost_usd is None}):
+            self.notes.append(f"The price of {spec} is unknown: give it in resources/prices.toml.")
+        usage = Usage.of([Usage(1, call.input_tokens, call.output_tokens, call.cost_usd) for call in planned])
+        return CellEstimate(self.cell, usage, all(stored), tuple(dict.fromkeys(self.notes)))
+
+    def _repeat(self, job: Job, repeat: int) -> bool:
+        """Returns whether its evaluation is current."""
+        launch, scanner = self.launch, job.condition.scanner
+        draft = blank(launch, self.cell, repeat)
+        previous = reusable_evaluation(launch, draft.slot)
+        scanned = available_scan(launch, self.cell.target, scanner()) if scanner else None
+        needs_judge = family_of(launch, self.cell.target).needs_judge
+        if previous and (scanned or not scanner) and is_current(previous, job.inputs_hash(), scanned):
+            if needs_judge:
+                self._judge(previous, load_outcome(launch.workspace, previous.evaluation_id).findings)
+            return True
+        findings = self._findings(job, repeat, scanned and scanned.report)
+        if needs_judge:
+            self.notes.append("The judge's calls depend on the findings, so their number is a guess.")
+            self._judge(draft, findings)
+        return False
+
+    def _findings(self, job: Job, repeat: int, report: Report | None) -> list[Finding]:
+        if not self.cell.model:
+            return report.findings if report else []
+        bench = replace(job.bench(), session=session_for(self.launch, self.cell, repeat))
+        if job.condition.scanner:
+            bench.report = concealed(report or self._alert_in_each_file(job), bench.view)
+        if "until_ci" in job.scope.variant:
+            self.notes.append("This is for every file; --until-ci may stop sooner.")
+        return revealed_outcome(job.condition.rehearse(bench), bench.view).findings
+
+    def _alert_in_each_file(self, job: Job) -> Report:
+        if job.condition.needs == "url":
+            raise CellFailed("Its calls depend on a dynamic scan that has not run yet.")
+        self.notes.append("Its scan has not run yet, so this supposes an alert in every file.")
+        return Report(tool="", findings=[Finding(file=path, line=1) for path in job.scope.files])
+
+    def _judge(self, evaluation: Evaluation, findings: list[Finding]) -> None:
+        family_of(self.launch, self.cell.target).score(task_of(self.launch, evaluation, findings))

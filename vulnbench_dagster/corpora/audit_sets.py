@@ -39,6 +39,11 @@ class Codebase(_Entry):
     def ref(self) -> str:
         return (self.commit or "").strip()
 
+    @property
+    def repository(self) -> str:
+        """Its name, without the owner."""
+        return self.repo_url.rstrip("/").removesuffix(".git").rpartition("/")[2]
+
 
 class Project(_Entry):
     project_id: str = Field(min_length=1)

@@ -47,15 +47,18 @@ class Scrape:
         }
 
 
-def scrape(options: DatasetOptions, pages: Pages, until: date, progress: Progress) -> Scrape:
+def chosen_platforms(options: DatasetOptions) -> list[Platform]:
     known = platforms()
     for name in (*options.platforms, *options.sites):
         if name not in known:
             raise unknown("platform", name, known)
+    return [known[name]() for name in sorted(set(options.platforms or known))]
+
+
+def scrape(options: DatasetOptions, pages: Pages, until: date, progress: Progress) -> Scrape:
     result = Scrape(_months_before(until, options.months), until)
-    for name in sorted(set(options.platforms or known)):
-        platform = known[name]()
-        _scrape_platform(platform, options.sites.get(name, platform.index), pages, result, progress)
+    for platform in chosen_platforms(options):
+        _scrape_platform(platform, options.sites.get(platform.name, platform.index), pages, result, progress)
     return result
 
 

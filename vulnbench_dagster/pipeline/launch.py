@@ -18,6 +18,7 @@ from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.corpus import Corpus, load_corpus
 from vulnbench_dagster.corpora.targets import find_target
+from vulnbench_dagster.datasets.steps import Summary
 from vulnbench_dagster.llm.model import Model
 from vulnbench_dagster.pipeline.submission import Submission
 
@@ -40,6 +41,8 @@ class Launch:
     proofs: dict[str, list[Proof]] = field(default_factory=dict)
     """What this launch verified, by target."""
     scans: dict[str, Any] = field(default_factory=dict)
+    datasets: dict[str, Summary] = field(default_factory=dict)
+    """What each data set step did."""
     _corpora: dict[str, Corpus] = field(default_factory=dict)
     _blindings: dict[str, Blinding] = field(default_factory=dict)
     _models: dict[str, Model] = field(default_factory=dict)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 import dagster as dg
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from vulnbench_dagster.core.errors import VulnbenchError, explain
@@ -23,7 +23,7 @@ def launch_resource(workspace: Workspace, shared: Launch | None) -> dg.ResourceD
     """The command line shares one launch between its runs. Any other run makes its own."""
 
     @dg.resource(
-        config_schema={name: _config_field(field) for name, field in Settings.model_fields.items()},
+        config_schema=config_schema(Settings),
         description="Knobs, policy, repeats and limits of this run.",
     )
     def launch(context: dg.InitResourceContext) -> Iterator[Launch]:
@@ -50,10 +50,16 @@ def run_config(settings: Settings) -> dict[str, Any]:
     return {"resources": {"launch": {"config": settings.model_dump(mode="json", exclude_defaults=True)}}}
 
 
+def config_schema(model: type[BaseModel]) -> dict[str, dg.Field]:
+    """Dagster checks only the outline of each value. The model checks the rest, and has the defaults."""
+    return {name: _config_field(field) for name, field in model.model_fields.items()}
+
+
 def _config_field(field: FieldInfo) -> dg.Field:
     kinds = get_args(field.annotation) or (field.annotation,)
     kind = next((each for each in (bool, int, float) if each in kinds), str)
-    schema = dict if isinstance(field.default, dict) else kind
+    is_list = tuple in map(get_origin, (field.annotation, *kinds))
+    schema = dict if isinstance(field.default, dict) else [kind] if is_list else kind
     return dg.Field(schema, is_required=False, description=field.description)
 
 

@@ -8,9 +8,9 @@ from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.labels import GroundTruth, Label
 from vulnbench_dagster.core.source import language_of
 from vulnbench_dagster.core.targets import Target
-from vulnbench_dagster.corpora.audit_sets import Project, entries_of, read_projects, select
+from vulnbench_dagster.corpora.audit_sets import entries_of, read_projects, select
+from vulnbench_dagster.corpora.audit_sources import source_notes
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
-from vulnbench_dagster.corpora.checkout import is_pinned
 from vulnbench_dagster.importers.fields import severity
 
 _LANGUAGES = ("solidity", "vyper", "rust", "move", "cairo", "go")
@@ -51,7 +51,7 @@ class ScaBench(LabelFormat):
                 for label_id, found in zip(project.finding_ids(), project.vulnerabilities, strict=True)
             ),
             partial=True,
-            details={"project": project.project_id, "notes": _unpinned(project)},
+            details={"project": project.project_id, "notes": source_notes(project, target.source)},
         )
 
     def projects(self, labels: LabelSource, only: Sequence[str]) -> list[str]:
@@ -70,11 +70,3 @@ def _is_own(path: PurePosixPath, tops: set[PurePosixPath]) -> bool:
         or (folder.name in _INSTALLED_FOLDERS and folder.parent in tops)
         for folder in path.parents
     )
-
-
-def _unpinned(project: Project) -> list[str]:
-    return [
-        f"Unpinned: the data set names no commit of {codebase.repo_url}, so its code may have moved."
-        for codebase in project.codebases
-        if not is_pinned(codebase.ref)
-    ]

@@ -1,0 +1,64 @@
+"""Audit data sets: scraped, curated and checked out, by hand or each month."""
+
+from collections.abc import Iterator, Sequence
+from inspect import getdoc
+
+import dagster as dg
+
+from vulnbench_dagster.assets.failures import as_failure
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.datasets.steps import CheckingOut, Curating, Scraping, Step
+from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.resources.launch import config_schema
+
+WHOLE = "nothing_failed"
+
+
+def definitions(workspace: Workspace) -> dg.Definitions:
+    assets = [_asset(Scraping), _asset(Curating, [Scraping]), _asset(CheckingOut, [Curating])]
+    job = dg.define_asset_job(
+        "audit_dataset", assets, description="Scrape, curate and check out, as resources/datasets.toml says."
+    )
+    monthly = dg.ScheduleDefinition(
+        name="monthly_audit_dataset",
+        job=job,
+        cron_schedule="0 3 1 * *",
+        execution_timezone="UTC",
+        description="A new data set on the first of each month. It is off until you start it.",
+    )
+    return dg.Definitions(assets=assets, jobs=[job], schedules=[monthly])
+
+
+def dataset_key(step: type[Step]) -> dg.AssetKey:
+    return dg.AssetKey(["dataset", step.makes])
+
+
+def _asset(kind: type[Step], after: Sequence[type[Step]] = ()) -> dg.AssetsDefinition:
+    key = dataset_key(kind)
+
+    @dg.asset(
+        key=key,
+        deps=[dataset_key(each) for each in after],
+        group_name="datasets",
+        description=getdoc(kind),
+        config_schema=config_schema(kind),
+        check_specs=[dg.AssetCheckSpec(WHOLE, asset=key, description="Every page or repository was read.")],
+    )
+    def data_set(
+        context: dg.AssetExecutionContext, launch: dg.ResourceParam[Launch]
+    ) -> Iterator[dg.MaterializeResult[None]]:
+        with as_failure():
+            step = kind.of(context.op_execution_context.op_config)
+            step.check(launch.workspace)
+            summary = launch.datasets[kind.makes] = step.run(launch.workspace, launch.progress)
+        rows = [dg.TableRecord(dict(zip(summary.columns, row, strict=True))) for row in summary.rows]
+        columns = dg.TableSchema([dg.TableColumn(name) for name in summary.columns])
+        check = dg.AssetCheckResult(
+            passed=not summary.problems, check_name=WHOLE, metadata={"problems": summary.problems}
+        )
+        yield dg.MaterializeResult(
+            metadata={"result": summary.headline, "projects": dg.MetadataValue.table(rows, columns)},
+            check_results=[check],
+        )
+
+    return data_set

@@ -1,0 +1,118 @@
+"""Checks out each project of a data set, and makes it a target."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.files import parse_json, read_text, write_atomically
+from vulnbench_dagster.core.progress import Progress
+from vulnbench_dagster.core.secrets import redact
+from vulnbench_dagster.core.targets import Target
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.corpora.audit_sets import Codebase, Project, dump
+from vulnbench_dagster.corpora.audit_sources import folders_of
+from vulnbench_dagster.corpora.checkout import CheckoutFailed, checkout, is_pinned
+from vulnbench_dagster.corpora.naming import name_from
+from vulnbench_dagster.corpora.targets import remember, remembered_targets
+
+_TASK = "checkout"
+
+
+@dataclass(frozen=True)
+class Fetched:
+    repo_url: str
+    asked_for: str
+    pinned: bool
+    commit: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Sources:
+    folder: Path
+    """It gets one folder for each project."""
+    local: Path | None = None
+    """A clone, or a folder of clones, to fetch from."""
+    update: bool = False
+
+    @property
+    def record(self) -> Path:
+        """Says which commit each repository was resolved to."""
+        return self.folder / "checkouts.json"
+
+    def check(self, projects: Sequence[Project]) -> None:
+        name, count = Counter(map(target_name, projects)).most_common(1)[0]
+        if count > 1:
+            raise BadInput(f"{count} projects would share the target name {name!r}. Change their ids.")
+        if self.local and not self.local.is_dir():
+            raise BadInput(f"The local copy {self.local} is not a folder.")
+        if self.local and _is_repository(self.local) and sum(len(each.codebases) for each in projects) > 1:
+            raise BadInput(
+                f"{self.local} is one repository, and the projects have several. "
+                "Pick one with --project, or name the folder that holds the clones."
+            )
+
+    def fetch(self, projects: Sequence[Project], progress: Progress) -> dict[str, list[Fetched]]:
+        """By target. A repository that cannot be had costs only itself."""
+        fetched = {}
+        progress.start(_TASK, len(projects))
+        for project in projects:
+            name = target_name(project)
+            fetched[name] = [
+                self._fetch(project, codebase, folder)
+                for codebase, folder in folders_of(project, self.folder / name)
+            ] or [Fetched("", "", False, error="the data set lists no repository")]
+            self._record(name, fetched[name])
+            progress.advance(_TASK)
+        progress.finish(_TASK)
+        return fetched
+
+    def _fetch(self, project: Project, codebase: Codebase, folder: Path) -> Fetched:
+        asked = Fetched(redact(codebase.repo_url), codebase.ref, is_pinned(codebase.ref))
+        try:
+            done = checkout(self._address(project, codebase), codebase.ref, folder, update=self.update)
+        except CheckoutFailed as error:
+            return replace(asked, error=str(error))
+        return replace(asked, commit=done.commit)
+
+    def _address(self, project: Project, codebase: Codebase) -> str:
+        if not self.local:
+            return codebase.repo_url
+        # ScaBench's own checkouts are named for the project, with `_` in place of `-`.
+        own = [target_name(project), target_name(project).replace("-", "_")] * (len(project.codebases) == 1)
+        clones = [self.local, *(self.local / name for name in (codebase.repository, *own))]
+        return next((str(clone) for clone in clones if _is_repository(clone)), codebase.repo_url)
+
+    def _record(self, name: str, fetched: list[Fetched]) -> None:
+        earlier = parse_json(read_text(self.record), self.record) if self.record.exists() else {}
+        write_atomically(self.record, dump({**earlier, name: [asdict(each) for each in fetched]}))
+
+
+def register(
+    workspace: Workspace, data_set: Path, projects: Sequence[Project], sources: Path, **given: object
+) -> None:
+    """`given` are further fields of the targets. A project whose code is missing can still be scored."""
+    known = remembered_targets(workspace)
+    for project in projects:
+        name = target_name(project)
+        fields = {
+            "name": name,
+            "ground_truth": data_set,
+            "source": sources / name,
+            "kind": "scabench",
+            "only": (project.project_id,),
+            "published": project.published,
+        }
+        earlier = known[name].model_dump() if name in known else {}
+        changes = {key: value for key, value in given.items() if value}
+        remember(workspace, Target.model_validate(earlier | fields | changes))
+
+
+def target_name(project: Project) -> str:
+    return name_from(project.project_id)
+
+
+def _is_repository(folder: Path) -> bool:
+    return (folder / ".git").exists() or ((folder / "HEAD").is_file() and (folder / "objects").is_dir())

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import asdict
 
 import dagster as dg
 
+from vulnbench_dagster.analysis.blinding.leftovers import Leftover
 from vulnbench_dagster.assets.failures import as_failure
 from vulnbench_dagster.assets.keys import CORPUS, GROUND_TRUTH
 from vulnbench_dagster.core.errors import BadInput
@@ -12,10 +14,13 @@ from vulnbench_dagster.core.fingerprint import code_version
 from vulnbench_dagster.core.source import language_of
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.partitions import TARGETS
+from vulnbench_dagster.pipeline.hints import hints_left
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.store.saving import save_labels
 
 LABELS_FIT = "labels_fit_source"
+NO_HINTS = "no_hints_left"
+_HINTS_SHOWN = 100
 
 
 def definitions(workspace: Workspace) -> dg.Definitions:
@@ -28,17 +33,35 @@ def definitions(workspace: Workspace) -> dg.Definitions:
     group_name="targets",
     code_version=code_version("corpora/*.py"),
     description="The source files that detectors examine. Its data version is their hash.",
+    check_specs=[
+        dg.AssetCheckSpec(
+            NO_HINTS, asset=CORPUS, description="Blinding leaves no comment, case id, category or bug's name."
+        )
+    ],
 )
 def corpus(context: dg.AssetExecutionContext, launch: dg.ResourceParam[Launch]) -> dg.MaterializeResult[None]:
     with as_failure():
         loaded = launch.corpus(context.partition_key)
+        hints = hints_left(launch, context.partition_key)
     return dg.MaterializeResult(
+        check_results=[_hints_check(hints)],
         data_version=dg.DataVersion(loaded.hash_of(loaded.files) or "no source"),
         metadata={
             "files": len(loaded.files),
             "languages": dict(Counter(language_of(path) or "other" for path in loaded.files)),
             "folder": str(loaded.root or "none"),
         },
+    )
+
+
+def _hints_check(hints: list[Leftover] | None) -> dg.AssetCheckResult:
+    if hints is None:
+        return dg.AssetCheckResult(passed=True, check_name=NO_HINTS, description="No source is blinded.")
+    return dg.AssetCheckResult(
+        passed=not hints,
+        check_name=NO_HINTS,
+        severity=dg.AssetCheckSeverity.WARN,
+        metadata={"hints": len(hints), "first": [asdict(hint) for hint in hints[:_HINTS_SHOWN]]},
     )
 
 

@@ -221,3 +221,29 @@ def test_the_check_finds_each_kind_of_hint_and_none_after_blinding(suite, tmp_pa
 def test_the_check_names_a_hint_that_blinding_had_to_leave(tmp_path):
     view = blind(tmp_path, {"sqli.js": "library.simpleXXE()"})
     assert [(hint.file, hint.text) for hint in leftovers(view, (), ())] == [("sqli.js", "simpleXXE")]
+
+
+def test_a_lessons_links_and_hint_keys_are_hidden(tmp_path):
+    page = """<?php $page[ 'page_id' ] = 'upload';
+echo dvwaExternalLinkUrlGet( 'https://a.test/Padding_(oracle)', "Padding oracle" ) . 'kept';"""
+    task = '@AssignmentHints({\n"access-control.hint1"})\nclass Task { String a = "kept"; }'
+    view = blind(tmp_path, {"page.php": page, "Task.java": task})
+    assert not re.search("upload|Padding|access", everything(view))
+    assert everything(view).count("kept") == 2
+
+
+def test_a_property_named_for_a_bug_is_hidden_and_a_librarys_option_is_not(tmp_path):
+    files = {"a.js": "app.abused_ssrf_bug = 1; get({ insecureParser: 1 })", "b.js": "f(app.abused_ssrf_bug)"}
+    view = blind(tmp_path, files)
+    assert "ssrf" not in everything(view)
+    assert "insecureParser" in everything(view)
+
+
+def test_a_tools_words_cite_the_names_that_are_shown(tmp_path):
+    path = "dataset/reentrancy/simple.sol"
+    view = blind(tmp_path, {path: "contract Reentrancy { function pay() {} }"})
+    alert = Finding(file=path, message=f"Reentrancy in Reentrancy.pay() ({path}#1)")
+    hidden = view.conceal(alert)
+    contract = view.read(hidden.file).text.split()[1]
+    assert hidden.message == f"Reentrancy in {contract}.pay() ({hidden.file}#1)"
+    assert view.reveal(hidden) == alert

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from tree_sitter import Node
+
 from vulnbench_dagster.analysis.blinding.vocabulary import hint_in
 from vulnbench_dagster.analysis.languages import grammar_of, parse, text_of, walk
 from vulnbench_dagster.core.findings import UnitError
@@ -12,6 +14,7 @@ from vulnbench_dagster.core.source import read_source
 
 _WORD = re.compile(r"\w+")
 _DECLARES = re.compile(r"(declaration|definition|declarator|parameter)$")
+_NAMING = {"pair": "key", "required_parameter": "pattern"}
 
 
 def declared_hints(root: Path, files: Iterable[str]) -> frozenset[str]:
@@ -29,5 +32,15 @@ def _declared(text: str, grammar: str) -> Iterator[str]:
     for node in walk(parse(text, grammar).root_node):
         if node.type == "variable_name":  # PHP declares a variable by using it
             yield text_of(node).removeprefix("$")
-        elif _DECLARES.search(node.type) and (name := node.child_by_field_name("name")):
+        elif (_DECLARES.search(node.type) and (name := node.child_by_field_name("name"))) or (
+            (name := _assigned(node)) and hint_in(text_of(name)) == "jargon"
+        ):
             yield text_of(name)
+
+
+def _assigned(node: Node) -> Node | None:
+    """The name that JavaScript brings into being with `a.name =`, `{name: ...}` or `(name) =>`."""
+    if node.type == "assignment_expression":
+        left = node.child_by_field_name("left")
+        return left and left.child_by_field_name("property")
+    return node.child_by_field_name(_NAMING[node.type]) if node.type in _NAMING else None

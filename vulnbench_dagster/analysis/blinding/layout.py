@@ -81,7 +81,7 @@ class Layout:
         for depth, ((parent, name), (_, child)) in enumerate(pairwise(pairwise(names))):
             if depth >= len(folders):
                 # No Solidity code refers to a file's name, and models know published contracts by theirs.
-                is_hint = file.endswith(".sol") or name in self.levels
+                is_hint = file.endswith(".sol") or name.rpartition("_")[2] in self.levels
             else:
                 is_hint = parent in COLLECTIONS or self.is_category(name)
             if name and not self.case_id.fullmatch(name) and (is_hint or self.tells(name)):

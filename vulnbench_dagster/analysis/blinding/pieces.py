@@ -17,8 +17,8 @@ Piece = tuple[Kind, str]
 # Java and Solidity have no interpolation and no regex literals, so this cuts them exactly. It is 15 times
 # as fast as parsing, and also reads the Solidity 0.4 that the grammar does not.
 _C_LIKE = re.compile(
-    r"""(//.*|/\*(?s:.*?)(?:\*/|\Z)|"{3}\s*\n(?s:\\.|[^\\])*?"{3}"""
-    r"""|"[^"\\\n]*(?:\\(?s:.)[^"\\\n]*)*"|'[^'\\\n]*(?:\\(?s:.)[^'\\\n]*)*')"""
+    r"""(//.*|/\*(?s:.*?)(?:\*/|\Z)|"{3}\s*\n(?s:\\.|[^\\])*?(?:"{3}|\\?\Z)"""
+    r"""|"[^"\\\n]*(?:\\(?s:.)[^"\\\n]*)*"?|'[^'\\\n]*(?:\\(?s:.)[^'\\\n]*)*'?)"""
 )
 _MARKUP_COMMENT = re.compile(r"(<!--.*?-->)", re.DOTALL)
 _TEXT_NODES = {"string_content", "string_fragment", "nowdoc_string", "text", "jsx_text", "regex_pattern"}

@@ -2,14 +2,16 @@
 
 import re
 import threading
-from collections.abc import Callable
+from bisect import bisect
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from vulnbench_dagster.analysis.blinding.aliases import CASE_PREFIX
 from vulnbench_dagster.analysis.blinding.layout import Layout
-from vulnbench_dagster.analysis.blinding.pieces import without_comments
+from vulnbench_dagster.analysis.blinding.pieces import Piece, without_comments
 from vulnbench_dagster.analysis.blinding.vocabulary import (
     ALWAYS_OWNED,
+    CAPTIONS,
     COLLECTIONS,
     PHRASES,
     hint_in,
@@ -21,6 +23,7 @@ _WORD = re.compile(r"\w+")
 _TOKEN = re.compile(r"\\[nrt]|\w+(?:-\w+)*")
 _BEFORE = re.compile(r"(?:([\w-]*)([./\\]))?\Z")
 _AFTER = re.compile(r"(?:([./\\])([\w-]*))?")
+_USED_AS_CODE = re.compile(r"\(|\.\w")
 _ROUTE_START = re.compile(r"""(\A["']?|\.)/\Z""")
 _OPENS_IMPORT = re.compile(r"""\b(from|import|require)\s*\(?\s*["']?\Z""")
 _PYTHON_IMPORT = re.compile(r"^[ \t]*(?:from|import) (?:.*\([^)]*|.*)", re.MULTILINE)
@@ -45,6 +48,9 @@ class Renamer:
     def source(self, text: str, path: str) -> str:
         parts = without_comments(text, path)
         bare = "".join(part for _, part in parts)
+        if captions := [found.span() for found in CAPTIONS.finditer(bare)]:
+            parts = list(self._without_captions(parts, captions))
+            bare = "".join(part for _, part in parts)
         suspects = self._suspects(bare)
         if not suspects:
             return bare
@@ -90,6 +96,16 @@ class Renamer:
         """What a tool says. Its name for the bug is its own verdict, and stays."""
         return self._words(text, keep_jargon=True)
 
+    def _without_captions(self, parts: list[Piece], spans: list[tuple[int, int]]) -> Iterator[Piece]:
+        place = 0
+        for kind, part in parts:
+            words, after = part.strip("\"'"), bisect(spans, (place, place))
+            if kind == "text" and words and "\n" not in words and after and place < spans[after - 1][1]:
+                yield kind, part.replace(words, self._aliases.of_name(words))
+            else:
+                yield kind, part
+            place += len(part)
+
     def _words(self, text: str, *, keep_jargon: bool) -> str:
         def reroute(found: re.Match[str]) -> str:
             return (
@@ -98,7 +114,8 @@ class Renamer:
 
         def rename(found: re.Match[str]) -> str:
             name = found[0]
-            if self._is_path_part(found) or self._tells_in_text(name, keep_jargon):
+            is_code = keep_jargon and _USED_AS_CODE.match(found.string, found.end()) and self._owns(name)
+            if is_code or self._is_path_part(found) or self._tells_in_text(name, keep_jargon):
                 return self._aliases.of_name(name)
             return self.layout.without_case_ids(name)
 

@@ -64,13 +64,13 @@ class BlindView(View):
             finding = replace(
                 finding, evidence=self.blinding.without_comments_of(finding.file, finding.evidence)
             )
-        finding = _mapped(finding, self.conceal_unit, "file", "unit")
+        finding = _mapped(_moved(finding, self.conceal_unit), self.conceal_unit, "unit")
         finding = _mapped(finding, renamer.code, "contract", "function")
-        finding = _mapped(finding, renamer.text, "url", "parameter", "case_id")
-        return _mapped(finding, renamer.prose, "location", "title", "message", "evidence")
+        finding = _mapped(finding, renamer.text, "url", "parameter", "case_id", "evidence")
+        return _mapped(finding, renamer.prose, "location", "title", "message")
 
     def reveal(self, finding: Finding) -> Finding:
-        finding = _mapped(finding, self.reveal_unit, "file", "unit")
+        finding = _mapped(_moved(finding, self.reveal_unit), self.reveal_unit, "unit")
         texts = ("contract", "function", "url", "parameter", "case_id", "location", "title", "message")
         return _mapped(finding, self.blinding.layout.aliases.restore, *texts, "evidence")
 
@@ -80,6 +80,14 @@ class BlindView(View):
 
     def reveal_unit(self, unit: str) -> str:
         return self.blinding.real_paths.get(unit) or self.blinding.layout.aliases.restore(unit)
+
+
+def _moved(finding: Finding, rename: Callable[[str], str]) -> Finding:
+    """Renames its file, also where its own words cite the path."""
+    if not finding.file:
+        return finding
+    old, new = finding.file, rename(finding.file)
+    return _mapped(finding, lambda text: text.replace(old, new), "file", "location", "title", "message")
 
 
 def _mapped(finding: Finding, change: Callable[[str], str], *names: str) -> Finding:

@@ -19,8 +19,10 @@ _SHARED = re.compile(
     r"|\w*tampering|spoof\w*|hijack\w*|mitigations?|benign|impossible|buggy|weak|suicide"
     r"|misconfiguration|deserialization|attacker)\b|. (fix|fixed|challenge)$"
 )
-# The name of a defence is evidence, and tools look for it.
-_DEFENCE = re.compile(r"(xss|csrf|xxe|ssrf|reentrancy) (guard|protect|filter|token|exempt|sanitiz)")
+# The name of a defence is evidence, and tools look for it. Dependency injection is no bug.
+_INNOCENT = re.compile(
+    r"(xss|csrf|xxe|ssrf|reentrancy) (guard|protect|filter|token|exempt|sanitiz)|injection (context|token)"
+)
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 ALWAYS_OWNED = re.compile(r"(?!code)[a-z]\w+Challenge|get_safe_value|getInsecureOSCommandString")
@@ -36,10 +38,17 @@ PHRASES = tuple(
         r"Problem executing (?:hash|crypto|cmdi)",
         r"Vulnerability: \w[\w ()/-]*",
         r"SQL Injection",
+        r"This.should.(?:always|never).happen",
         r"Cross.Site (?:Scripting|Request Forgery)",
     )
 )
-"""What benchmark pages print about their own category."""
+"""What benchmark pages print about their own category, or about which branch is taken."""
+
+CAPTIONS = re.compile(
+    r"dvwaExternalLinkUrlGet\(.*?['\"]\s*\)|\$page\[ *'(?:page_id|help_button|source_button)' *\].*"
+    r"|@AssignmentHints\([^)]*"
+)
+"""Code whose strings only describe a lesson: its name, its hints and its further reading."""
 
 COLLECTIONS = frozenset({"vulnerabilities", "vulns", "lessons"})
 """Folders whose sub-folders are each named for a bug."""
@@ -78,7 +87,7 @@ def hint_in(name: str) -> Hint | None:
 
 @lru_cache(maxsize=100_000)
 def _hint_in_words(words: str) -> Hint | None:
-    if _DEFENCE.search(words):
+    if _INNOCENT.search(words):
         return None
     return "jargon" if _JARGON.search(words) else "shared" if _SHARED.search(words) else None
 

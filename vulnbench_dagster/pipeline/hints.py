@@ -1,0 +1,29 @@
+"""The hints that blinding leaves in a target."""
+
+from contextlib import suppress
+
+from pydantic import TypeAdapter
+
+from vulnbench_dagster.analysis.blinding.leftovers import Leftover, leftovers
+from vulnbench_dagster.core.files import write_atomically
+from vulnbench_dagster.core.fingerprint import code_version, fingerprint
+from vulnbench_dagster.core.knobs import Knobs
+from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.pipeline.scope import is_blind, scope_of
+
+_HINTS = TypeAdapter(list[Leftover])
+
+
+def hints_left(launch: Launch, target: str) -> list[Leftover] | None:
+    """None when no source is blinded. The answer is kept, since finding it blinds every file."""
+    if not (launch.corpus(target).root and is_blind(launch, target)):
+        return None
+    scope = scope_of(launch, target, "source", Knobs())
+    names = scope.corpus.truth.telling_names
+    key = fingerprint(scope.source_hash, *map(sorted, names), code_version("analysis/blinding/*"))
+    record = launch.workspace.folder("hints") / f"{key}.json"
+    with suppress(FileNotFoundError, ValueError):
+        return _HINTS.validate_json(record.read_bytes())
+    found = leftovers(scope.view, *names)
+    write_atomically(record, _HINTS.dump_json(found))
+    return found

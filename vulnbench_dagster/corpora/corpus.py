@@ -9,6 +9,7 @@ from vulnbench_dagster.core.brief import Brief
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.labels import GroundTruth
+from vulnbench_dagster.core.paths import stem
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat
 from vulnbench_dagster.corpora.drift import check_unmoved
@@ -54,11 +55,17 @@ class Corpus:
         )
         return fingerprint({path: self._hashes[path] for path in files})
 
+    def cases_at(self, pages: Collection[str]) -> tuple[str, ...]:
+        """The scope of the cases that these URLs are named for: each one's file, or else its label's id."""
+        names = set(map(stem, pages)) & {label.label_id for label in self.truth.labels}
+        return tuple(sorted(self.placed.get(name, name) for name in names))
+
     def narrowed(self, files: Collection[str] | None) -> GroundTruth:
         """The labels in these files. Labels that name no file at all cannot be narrowed, and all stay."""
         if files is None:
             return self.truth
-        placed = self.label_format.place(self.truth, sorted({*self.all_files, *files}))
+        placed = {name: name for name in set(files) & {label.label_id for label in self.truth.labels}}
+        placed |= self.label_format.place(self.truth, sorted({*self.all_files, *files}))
         if not placed:
             return self.truth
         chosen = set(files)

@@ -39,6 +39,8 @@ class Report:
     version: str | None = None
     scanned: tuple[str, ...] | None = None
     """The files that the tool says it examined. None when it does not say."""
+    is_sample: bool = False
+    """A dynamic scan was limited to the pages in `scanned`, so only their cases are scored."""
     problems: list[Unit] = field(default_factory=list)
     """What the tool says it could not finish. One named `WHOLE_RUN` concerns no single file."""
     suppressed: int = 0

@@ -1,7 +1,5 @@
 """A dynamic scan of a running app, by ZAP or Wapiti."""
 
-from pathlib import Path
-
 from vulnbench_dagster.core.errors import BadInput, NotApplicable
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.importers.base import Report
@@ -46,5 +44,4 @@ def _engine(job: ScanJob[DastKnobs]) -> ZapScan | WapitiScan:
         return WapitiScan(site, knobs) if knobs.dast_engine == "wapiti" else ZapScan(site, knobs, [])
     if knobs.dast_engine == "wapiti":
         raise BadInput("Wapiti crawls by itself and cannot use zap_seed_crawler.")
-    seeds = read_seeds(job.workspace.root / Path(knobs.zap_seed_crawler).expanduser(), site)
-    return ZapScan(site, knobs, seeds[: knobs.zap_seed_limit or None])
+    return ZapScan(site, knobs, read_seeds(job.workspace.locate(knobs.zap_seed_crawler), site))

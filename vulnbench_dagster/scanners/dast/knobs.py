@@ -24,12 +24,12 @@ class DastKnobs(SavedScanKnobs):
     """The daemon's API key. Also read from VULNBENCH_ZAP_API_KEY."""
     zap_recurse: bool = True
     """Attack every page under the target's URL, and not that page alone."""
-    zap_max_wait: Annotated[float, OPERATIONAL] = Field(1800, gt=0)
+    zap_max_wait: float = Field(1800, gt=0)
     """Seconds for crawling and attacking. After that the scan is stopped, and the cell is incomplete."""
     zap_seed_crawler: str = ""
     """A Benchmark crawler XML whose requests ZAP starts from, in place of its spider."""
     zap_seed_limit: int = Field(0, ge=0)
-    """Send only the first requests of `zap_seed_crawler` (0: all)."""
+    """Send only the first requests of `zap_seed_crawler` (0: all). Only their cases are scored."""
     zap_disable_scanners: tuple[RuleId, ...] = ("40026",)
     """Ids of active scan rules to leave out. 40026, DOM XSS, needs a browser."""
     wapiti_modules: tuple[WapitiModule, ...] = Field(

@@ -36,7 +36,8 @@ class ZapScan:
     def __init__(self, site: Site, knobs: DastKnobs, seeds: list[httpx.Request]) -> None:
         self._site = site
         self._knobs = knobs
-        self._seeds = seeds
+        self._seeds = seeds[: knobs.zap_seed_limit or None]
+        self._is_sample = len(self._seeds) < len(seeds)
         self._zap = ZapClient(knobs.zap_url, knobs.zap_api_key.get_secret_value())
         self._deadline = time.monotonic() + knobs.zap_max_wait
         self._problems: list[Unit] = []
@@ -62,6 +63,7 @@ class ZapScan:
         raw = json.dumps({"version": self._zap.core.version, "alerts": self._alerts()})
         report = ZapAlerts().read(Document("ZAP's alerts", raw))
         report.scanned = tuple(dict.fromkeys(endpoint(str(seed.url)) for seed in self._seeds)) or None
+        report.is_sample = self._is_sample
         report.problems += self._problems
         return report, raw
 

@@ -23,6 +23,8 @@ class Condition(ABC, Generic[K]):
     baseline: str | None = None
     """For triage: the condition that is its scanner alone."""
     needs: Needs = "source"
+    is_unmetered: bool = False
+    """It may spend money through calls that the journal does not see, so its cost is unknown."""
 
     @classmethod
     def instances(cls, workspace: Workspace) -> Sequence[Self]:

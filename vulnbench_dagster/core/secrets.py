@@ -3,7 +3,7 @@
 import os
 import re
 
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|RPC_URL|WEBHOOK")
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|RPC_URL|POSTGRES_URL|REDIS_URL|WEBHOOK")
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 # Shorter values, such as the `none` given to a local server, also occur as ordinary words.
 _SHORTEST_SECRET = 8

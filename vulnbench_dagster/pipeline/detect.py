@@ -36,6 +36,7 @@ def evaluate(launch: Launch, cell: Cell, repeat: int = 1) -> Evaluation:
     with launch.workspace.lock(draft.slot):
         previous = reusable_evaluation(launch, draft.slot)
         session, outcome = None, Outcome()
+        unmetered: dict[str, Any] = {}
         try:
             job = Job.of(launch, cell)
             scanned = scan(launch, cell.target, job.condition.scanner()) if job.condition.scanner else None
@@ -43,6 +44,8 @@ def evaluate(launch: Launch, cell: Cell, repeat: int = 1) -> Evaluation:
             if previous and is_current(previous, draft.inputs_hash, scanned):
                 return previous
             session = session_for(launch, cell, repeat)
+            if job.condition.is_unmetered:
+                unmetered = dict.fromkeys(("input_tokens", "output_tokens", "cost_usd"))
             attempt = partial(_run, session)
             if "until_ci" in job.scope.variant:
                 draft, outcome = grow(job, draft, scanned, attempt)
@@ -52,7 +55,7 @@ def evaluate(launch: Launch, cell: Cell, repeat: int = 1) -> Evaluation:
             if not isinstance(error, VulnbenchError):
                 logger.debug("%s failed", cell, exc_info=True)
             draft = replace(draft, **of_error(error))
-        evaluation = replace(draft, evaluated_at=now(), **_of_session(session))
+        evaluation = replace(draft, evaluated_at=now(), **_of_session(session) | unmetered)
         if previous and _is_same(launch, previous, evaluation, outcome):
             return previous
         used = {(call.unit, call.call_id) for call in session.calls} if session else set()
@@ -86,6 +89,12 @@ def _run(
     outcome = revealed_outcome(job.condition.detect(bench), scope.view)
     if not outcome.units:
         raise CellFailed("Nothing was examined.")
+    if (
+        scanned
+        and scanned.report.is_sample
+        and (cases := scope.corpus.cases_at(scanned.report.scanned or ()))
+    ):
+        draft = replace(draft, is_sample=True, scope=cases)
     left_out = set(map(scope.view.reveal_unit, bench.left_out))
     evaluation = replace(
         draft,

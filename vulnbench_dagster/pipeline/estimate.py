@@ -76,7 +76,8 @@ class _CellRehearsal:
         except NotApplicable as error:
             return CellEstimate(self.cell, Usage(), notes=(str(error),))
         except CellFailed as error:
-            unknown = Usage(None, None, None, None) if self.cell.model else Usage()
+            may_cost = self.cell.model or self.launch.condition(self.cell.condition).is_unmetered
+            unknown = Usage(None, None, None, None) if may_cost else Usage()
             return CellEstimate(self.cell, unknown, notes=(str(error),))
         for spec in sorted({call.model for call in planned if call.cost_usd is None}):
             self.notes.append(f"The price of {spec} is unknown: give it in resources/prices.toml.")
@@ -101,6 +102,8 @@ class _CellRehearsal:
         return False
 
     def _findings(self, job: Job, repeat: int, report: Report | None) -> list[Finding]:
+        if job.condition.is_unmetered:
+            raise CellFailed("It makes its own calls, so its cost is unknown.")
         if not self.cell.model:
             return report.findings if report else []
         bench = replace(job.bench(), session=session_for(self.launch, self.cell, repeat))

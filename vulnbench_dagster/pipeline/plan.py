@@ -9,6 +9,7 @@ from vulnbench_dagster.core.errors import BadInput, CellFailed, NotApplicable, u
 from vulnbench_dagster.core.evaluation import Cell
 from vulnbench_dagster.core.files import check_writable
 from vulnbench_dagster.core.knobs import Knobs, SavedScanKnobs, secret_variable
+from vulnbench_dagster.llm.budget import Budget
 from vulnbench_dagster.llm.journal import check_checkpoint
 from vulnbench_dagster.pipeline.job import Job
 from vulnbench_dagster.pipeline.launch import Launch
@@ -72,6 +73,10 @@ def check_cell(launch: Launch, cell: Cell) -> None:
     family_of(launch, cell.target).knobs.pick(values)
     with suppress(NotApplicable, CellFailed):
         job = Job.of(launch, cell)
+        if job.condition.is_unmetered and _is_limited(launch, cell):
+            raise BadInput(
+                f"{cell.condition} makes its own calls, so a budget cannot be kept. Run it without one."
+            )
         if job.condition.scanner:
             scanner = job.condition.scanner()
             scope, scanning = scan_job(launch, cell.target, scanner)
@@ -81,6 +86,14 @@ def check_cell(launch: Launch, cell: Cell) -> None:
                 report_for(launch.workspace.locate(saved.scan_in), scope, scanner.needs)
             else:
                 scanner.check(scanning)
+
+
+def _is_limited(launch: Launch, cell: Cell) -> bool:
+    return (
+        launch.model(cell.model).is_limited
+        if cell.model
+        else Budget(launch.workspace, launch.settings).is_set
+    )
 
 
 def _check_names(values: Iterable[str], declared: Iterable[type[Knobs]]) -> None:

@@ -1,0 +1,158 @@
+import json
+import sys
+
+import pytest
+
+from vulnbench_dagster.conditions import conditions
+from vulnbench_dagster.conditions.workbench import Workbench
+from vulnbench_dagster.core.errors import BadInput, CellFailed, NotApplicable
+from vulnbench_dagster.core.knobs import SampleKnobs
+from vulnbench_dagster.core.source import View
+from vulnbench_dagster.core.workspace import Workspace
+
+PRELUDE = """import json, os, sys
+source, output = sys.argv[1:3]
+def report(*files, message="", **more):
+    results = [{"check_id": "r", "path": p, "extra": {"message": message}} for p in files]
+    json.dump({"results": results, **more}, open(output, "w"))
+"""
+
+
+class Shop:
+    """A workspace whose source folder also holds the labels, and one declared tool."""
+
+    def __init__(self, root):
+        self.workspace = Workspace(root)
+        self.workspace.resources.mkdir()
+        (root / "src/lib").mkdir(parents=True)
+        for name in ("a.py", "lib/a.py", "labels.csv"):
+            (root / "src" / name).write_text("x = 1\n")
+        self.bench = Workbench(self.workspace, SampleKnobs(), View(root / "src", ("a.py", "lib/a.py")))
+
+    def declare(self, toml):
+        (self.workspace.resources / "tools.toml").write_text(toml)
+        return conditions(self.workspace)
+
+    def tool(self, script, *more, **keys):
+        (self.workspace.resources / "mine.py").write_text(PRELUDE + script)
+        keys = {"command": [sys.executable, "-S", "resources/mine.py", "{source}", "{output}", *more]} | keys
+        return self.declare("[mine]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in keys.items()))["mine"]
+
+    def detect(self, script, *more, **keys):
+        return self.tool(script, *more, **keys).detect(self.bench)
+
+    def seen(self, expression, *more, **keys):
+        """What the tool's process makes of a Python expression."""
+        [finding] = self.detect(f"report('a.py', message=json.dumps({expression}))", *more, **keys).findings
+        return json.loads(finding.message)
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return Shop(tmp_path)
+
+
+def test_paths_in_any_spelling_land_on_the_source_files(shop):
+    outcome = shop.detect("report(source + '/a.py', 'file://' + source + '/lib/a.py', './lib/a.py', 'a.py')")
+    assert [finding.file for finding in outcome.findings] == ["a.py", "lib/a.py", "lib/a.py", "a.py"]
+    assert [(unit.unit, unit.status) for unit in outcome.units] == [("a.py", "ok"), ("lib/a.py", "ok")]
+    assert json.loads((shop.workspace.root / shop.bench.trace["raw_output"]).read_text())["results"]
+
+
+def test_the_tool_gets_a_copy_without_the_labels(shop):
+    files = shop.seen("sorted(os.path.join(d, f) for d, _, fs in os.walk('..') for f in fs)")
+    assert files == ["../resources/mine.py", "../source/a.py", "../source/lib/a.py"]
+    shop.detect("os.remove('a.py'); report()")
+    assert (shop.workspace.root / "src/a.py").exists()
+
+
+def test_nothing_leads_the_tool_to_the_workspace(shop, monkeypatch):
+    root = str(shop.workspace.root)
+    for name in ("VULNBENCH_WORKSPACE", "DAGSTER_HOME", "PWD", "OLDPWD"):
+        monkeypatch.setenv(name, root)
+    assert root not in str(shop.seen("[sys.argv, os.getcwd(), dict(os.environ)]"))
+
+
+def test_only_the_named_keys_are_passed_and_none_is_kept(shop, monkeypatch):
+    monkeypatch.setenv("AGENT_KEY", "the-agent-secret")
+    monkeypatch.setenv("OTHER_KEY", "another-secret")
+    keys = shop.seen("[os.environ.get(n) for n in ('AGENT_KEY', 'OTHER_KEY')]", pass_env=["AGENT_KEY"])
+    assert keys == ["[AGENT_KEY]", None]
+
+
+def test_arguments_reach_the_tool_as_written(shop):
+    arguments = ["$HOME; *", '{"a": {b}}', "two words"]
+    assert shop.seen("sys.argv[3:]", *arguments) == arguments
+
+
+def test_without_an_output_argument_the_report_is_what_it_prints(shop):
+    printed = 'print(\'{"results": [{"check_id": "r", "path": "a.py"}]}\')'
+    outcome = shop.detect("", command=[sys.executable, "-S", "-c", printed, "{source}"])
+    assert [finding.file for finding in outcome.findings] == ["a.py"]
+
+
+def test_an_exit_code_can_be_declared_normal(shop):
+    assert len(shop.detect("report('a.py'); sys.exit(1)", exit_codes=[0, 1]).findings) == 1
+
+
+def test_a_file_that_the_tool_could_not_finish_is_not_ok(shop):
+    outcome = shop.detect("report(errors=[{'path': source + '/a.py', 'type': 'Timeout'}])")
+    assert [(unit.unit, unit.status) for unit in outcome.units] == [("a.py", "failed"), ("lib/a.py", "ok")]
+
+
+@pytest.mark.parametrize(
+    ("script", "keys", "cause"),
+    [
+        ("report(); sys.exit('out of memory')", {}, "code 1: out of memory"),
+        ("pass", {}, "wrote no file"),
+        ("open(output, 'w')", {}, "is empty"),
+        ("open(output, 'w').write('All clear.')", {}, "no report of a known shape"),
+        ("report(paths={'scanned': []})", {}, "examined no file"),
+        ("import time; time.sleep(600)", {"timeout": 0.2}, "did not finish within 0.2 s"),
+        ("", {"command": ["no-such-scanner", "{source}"]}, "Cannot start no-such-scanner"),
+    ],
+)
+def test_a_tool_that_did_not_work_fails_the_cell(shop, script, keys, cause):
+    with pytest.raises(CellFailed, match=cause):
+        shop.detect(script, **keys)
+
+
+def test_a_tool_for_another_language_does_not_apply(shop):
+    with pytest.raises(NotApplicable, match="reads java"):
+        shop.tool("", languages=["java"]).check(shop.bench)
+
+
+def test_a_changed_script_or_command_is_another_input_and_a_time_limit_is_not(shop):
+    first = shop.tool("report()").inputs(shop.bench)
+    assert shop.tool("report()", timeout=5).inputs(shop.bench) == first
+    assert shop.tool("report('a.py')").inputs(shop.bench) != first
+    assert shop.tool("report()", "--deep").inputs(shop.bench) != first
+
+
+def test_only_a_command_that_takes_a_model_has_that_axis(shop):
+    assert [shop.tool("", *more).uses_model for more in ([], ["--m={model}"], ["{model_name}"])] == [
+        False,
+        True,
+        True,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("toml", "cause"),
+    [
+        ('[mine]\ncommand = "scan {source} > {output}"', "no shell is used"),
+        ('[mine]\ncommand = ["scan", "{sorce}"]', "must hold {source}"),
+        ('[mine]\ncommand = ["scan", "{source}"]\ntime_out = 3', "time_out"),
+        ('[mine]\ncommand = ["scan", "{source}"]\nlanguages = ["pyhton"]', "'pyhton' is none of"),
+        ('[B1]\ncommand = ["scan", "{source}"]', "'B1' cannot name a tool"),
+        ('[my-tool]\ncommand = ["scan", "{source}"]', "'my-tool' cannot name a tool"),
+    ],
+)
+def test_a_bad_declaration_is_refused(shop, toml, cause):
+    with pytest.raises(BadInput, match=f"tools.toml.*{cause}"):
+        shop.declare(toml)
+
+
+def test_a_missing_resource_is_refused_before_any_work(shop):
+    with pytest.raises(BadInput, match="resources/rules, which is not in the workspace"):
+        shop.tool("", "resources/rules").check(shop.bench)

@@ -1,0 +1,73 @@
+"""The commands that a workspace declares in `resources/tools.toml`."""
+
+import re
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator, model_validator
+
+from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.files import read_toml
+from vulnbench_dagster.core.source import LANGUAGES
+from vulnbench_dagster.core.workspace import Workspace
+
+# The id names Dagster assets. Two characters are left to the built-in conditions.
+_TOOL_ID = re.compile(r"[A-Za-z][A-Za-z0-9_]{2,39}")
+Argument = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+
+
+class Tool(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    command: list[Argument]
+    title: str = ""
+    timeout: float = Field(1800, gt=0, le=1_000_000)
+    exit_codes: list[int] = [0]
+    languages: list[str] = []
+    version_command: list[Argument] = []
+    pass_env: list[str] = []
+    free: bool = False
+
+    @field_validator("command", "version_command", mode="before")
+    @classmethod
+    def _no_shell(cls, command: object) -> object:
+        if isinstance(command, str):
+            raise ValueError('no shell is used, so give a list, such as ["tool", "{source}", "{output}"]')
+        return command
+
+    @field_validator("command")
+    @classmethod
+    def _reads_the_source(cls, command: list[str]) -> list[str]:
+        if not any("{source}" in argument for argument in command[1:]):
+            raise ValueError("one argument must hold {source}")
+        return command
+
+    @field_validator("languages")
+    @classmethod
+    def _known(cls, languages: list[str]) -> list[str]:
+        if strange := set(languages).difference(LANGUAGES):
+            raise ValueError(f"{min(strange)!r} is none of {', '.join(LANGUAGES)}")
+        return languages
+
+    @model_validator(mode="after")
+    def _a_model_may_cost(self) -> Self:
+        if self.free and self.takes_model:
+            raise ValueError("a command that takes a model cannot be declared free")
+        return self
+
+    @property
+    def takes_model(self) -> bool:
+        return self.uses("model", "model_name")
+
+    def uses(self, *placeholders: str) -> bool:
+        return any(f"{{{name}}}" in argument for argument in self.command for name in placeholders)
+
+
+def declared_tools(workspace: Workspace) -> dict[str, Tool]:
+    path = workspace.resources / "tools.toml"
+    tools = read_toml(path, RootModel[dict[str, Tool]]).root
+    for name in tools:
+        if not _TOOL_ID.fullmatch(name):
+            raise BadInput(
+                f"{path}: {name!r} cannot name a tool. Use 3 to 40 letters, digits and _, a letter first."
+            )
+    return tools

@@ -26,7 +26,7 @@ def export(relation: str, options: ExportOptions) -> int:
     if name in exporters():
         if relation != "findings":
             raise BadInput(f"The format {name} holds findings. Export {relation} as csv, json or parquet.")
-        return _export_findings(exporters()[name](workspace), selection, output)
+        return _export_findings(exporters()[name], workspace, selection, output)
     check_writable(output)
     if name == "parquet":
         if not output:
@@ -47,27 +47,27 @@ def _ending(output: Path | None) -> str:
     return ("sarif" if output.name.endswith(".sarif.json") else output.suffix[1:]) if output else "csv"
 
 
-def _export_findings(exporter: Exporter, selection: Selection, output: Path | None) -> int:
+def _export_findings(
+    kind: type[Exporter], workspace: Workspace, selection: Selection, output: Path | None
+) -> int:
     """An evaluation without a result is left out and named, since it would read as a clean one."""
-    evaluations = selection.evaluations(exporter.workspace)
-    for each in evaluations:
-        if not each.has_result:
-            say(f"Left out {each.cell}: {each.status.replace('_', ' ')}. {each.error}")
-    runs = [
-        (each, load_outcome(exporter.workspace, each.evaluation_id))
-        for each in evaluations
-        if each.has_result
-    ]
+    evaluations = selection.evaluations(workspace)
+    exporter = kind(workspace, [each for each in evaluations if not each.has_result])
+    for each in exporter.left_out:
+        say(f"Left out {each.cell}: {each.status.replace('_', ' ')}. {each.error}")
+    runs = [(each, load_outcome(workspace, each.evaluation_id)) for each in evaluations if each.has_result]
     if not runs:
         raise BadInput("None of these evaluations has a result to export.")
     documents = exporter.documents(runs)
-    is_folder = len(documents) > 1 or bool(output and output.is_dir())
+    is_folder = len(documents) > 1 or bool(
+        output and (output.is_dir() or (kind.is_by_target and not output.suffix))
+    )
     if is_folder and not output:
         raise BadInput(f"These findings make {len(documents)} files: name a folder with -o.")
     for name, document in documents.items():
         path = output / name if output and is_folder else output
         check_writable(path)
-        _write(path, json.dumps(document, indent=2) + "\n")
+        _write(path, document if isinstance(document, str) else json.dumps(document, indent=2) + "\n")
     return 1 if any(each.status == "failed" for each in evaluations) else 0
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from vulnbench_dagster.cli.judge_table import print_judging
 from vulnbench_dagster.cli.results_table import print_results
 from vulnbench_dagster.cli.terminal import say
 from vulnbench_dagster.core.files import write_atomically
@@ -32,6 +33,7 @@ def deliver(
         ]
         write_json(findings_out, [finding for findings in found for finding in findings])
     show(results, plain=plain)
+    print_judging(workspace, results, plain=plain)
     for result in results:
         if result.scorecard.error:
             status = result.scorecard.status.replace("_", " ")

@@ -14,6 +14,7 @@ from vulnbench_dagster.core.evaluation import Cell, now
 from vulnbench_dagster.core.files import check_writable
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.corpora.apps import App, apps_in
 from vulnbench_dagster.corpora.corpus import load_corpus
 from vulnbench_dagster.corpora.naming import describe_target
 from vulnbench_dagster.corpora.targets import find_target
@@ -93,6 +94,8 @@ def _targets(workspace: Workspace, options: RunOptions) -> list[Target]:
         return [find_target(workspace, name).model_copy(update=changes) for name in options.target]
     if not options.ground_truth:
         raise BadInput("Say what to measure on: --target NAME, or --source DIR with --ground-truth FILE.")
+    if len(apps := apps_in(options.ground_truth, options.only)) > 1:
+        return _targets_with_source(workspace, apps, options)
     given = {"source": options.source, "kind": options.kind, "url": options.url, "only": tuple(options.only)}
     target = describe_target(workspace, options.ground_truth, options.name, **given)
     if not (target.url or target.source or load_corpus(target).root):
@@ -100,3 +103,19 @@ def _targets(workspace: Workspace, options: RunOptions) -> list[Target]:
             "The labels need something to measure on: give --source DIR, or --url for a running app."
         )
     return [target]
+
+
+def _targets_with_source(workspace: Workspace, apps: list[App], options: RunOptions) -> list[Target]:
+    """Of labels that cover several apps. `--source` may hold a folder for each."""
+    if options.name or options.url:
+        raise BadInput(f"--name and --url are about one app, and {len(apps)} fit. Pick one with --only.")
+    targets = [app.target(workspace, options.kind, options.source) for app in apps]
+    present = [target for target in targets if target.source and target.source.is_dir()]
+    if not present:
+        raise BadInput(
+            f"None of the {len(apps)} apps has its source here. Give --source DIR with a folder for each, "
+            f"such as {apps[0].name}, or pick one app with --only."
+        )
+    if missing := [target.name for target in targets if target not in present]:
+        say(f"Left out {len(missing)} of {len(apps)} apps, for want of their source: {', '.join(missing)}.")
+    return present

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 @dataclass(kw_only=True)
 class ExportOptions:
     format: str | None = None
-    """`csv`, `json` or `parquet`; for findings also `sarif` or `scabench`. By default the ending of -o."""
+    """csv, json or parquet; for findings also sarif, scabench or auditagent. By default the ending of -o."""
     target: list[str] = field(default_factory=list)
     """Only these targets."""
     condition: list[str] = field(default_factory=list)

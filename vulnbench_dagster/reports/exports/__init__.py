@@ -13,13 +13,17 @@ from vulnbench_dagster.core.workspace import Workspace
 class Exporter(ABC):
     name: ClassVar[str]
     """The value of `--format`."""
+    is_by_target: ClassVar[bool] = False
+    """It makes a file for each target, so a name with no ending is a folder also when there is one."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, left_out: Sequence[Evaluation] = ()) -> None:
+        """`left_out` are the chosen evaluations that have no result."""
         self.workspace = workspace
+        self.left_out = left_out
 
     @abstractmethod
     def documents(self, runs: Sequence[tuple[Evaluation, Outcome]]) -> Mapping[str, object]:
-        """JSON documents, by their path in the folder that `-o` names. A single one may go to any file."""
+        """JSON values or texts, by their path in the folder that `-o` names. One may go to any file."""
 
 
 def exporters() -> dict[str, type[Exporter]]:

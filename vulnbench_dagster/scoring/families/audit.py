@@ -47,17 +47,21 @@ class Audit(Family):
         used = {ruling.finding_index for ruling in rulings.values()}
         matches = [_of_truth(label, rulings[label.label_id]) for label in task.truth.labels]
         matches += [_of_leftover(index, finding) for index, finding in alarms.items() if index not in used]
-        matches = [replace(match, case_id=task.truth.details.get("project")) for match in matches]
+        project = task.truth.details.get("project")
+        matches = [replace(match, case_id=project) for match in matches]
         agreed = agreement(search.votes)
+        spent = {f"judge_{name}": value for name, value in task.judge.usage().items()}
+        cost = {"judge_cost_usd": spent.pop("judge_cost_usd")}
+        who = {"project": project, "judge": task.judge.model.spec}
         unjudged = [match for match in matches if match.outcome == "unjudged"]
         return Scored(
             matches=matches,
-            metrics=audit_metrics(matches) | {"judge_agreement": agreed["agreement"]},
+            metrics=audit_metrics(matches) | {"judge_agreement": agreed["agreement"]} | cost,
             by_severity={
                 severity: audit_metrics(match for match in matches if match.severity == severity)
                 for severity in sorted({match.severity for match in matches if match.severity})
             },
-            record={"votes": len(search.votes), **knobs.model_dump(), **agreed},
+            record=who | knobs.model_dump() | {"votes": len(search.votes)} | agreed | spent,
             notes=[*task.truth.details.get("notes", ()), *_warnings(task, task.judge)],
             error=(
                 f"The judge failed on {len(unjudged)} of {len(rulings)} true findings ({unjudged[0].reason})."

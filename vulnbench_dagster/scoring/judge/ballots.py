@@ -44,6 +44,7 @@ def agreement(votes: Iterable[Vote]) -> dict[str, float | None]:
     split = sum(len(choices) > 1 for choices in heard)
     return {
         "ballots": len(heard),
+        "ballots_with_match": len(with_match),
         "ballots_split": split,
         "agreement": ratio(len(heard) - split, len(heard)),
         "agreement_on_matches": ratio(len(with_match) - split, len(with_match)),

@@ -23,6 +23,8 @@ METRIC_COLUMNS = (
     Column("fp_per_case", "DOUBLE", "False alarms for each case."),
     Column("fp_per_tp", "DOUBLE", "False alarms for each real bug found."),
     Column("labels_proven", "BIGINT", "Labels in scope whose proof holds. Null where none has a proof."),
+    Column("judge_agreement", "DOUBLE", "Share of the judge's ballots on which all votes agree."),
+    Column("judge_cost_usd", "DOUBLE", "What the judge's calls cost. It is no part of cost_usd."),
 )
 _NOT_REPEATED = (
     "evaluation_id",

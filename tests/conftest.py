@@ -2,12 +2,15 @@
 
 import os
 import socket
+import subprocess
 
 import pytest
 from hypothesis import settings
 
+from tests.support.needs import shared_data
 from tests.support.provider import FakeProvider
 from tests.support.suites import make_suite
+from tests.support.zap import running_zap
 from vulnbench_dagster.core.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -59,6 +62,27 @@ def provider(workspace, monkeypatch):
 @pytest.fixture
 def suite(tmp_path):
     return make_suite(tmp_path / "suite")
+
+
+@pytest.fixture
+def zap(monkeypatch):
+    monkeypatch.setattr("vulnbench_dagster.scanners.dast.zap.POLL_SECONDS", 0.01)
+    with running_zap(shared_data("zap/openapi.yaml")) as stand_in:
+        yield stand_in
+    assert stand_in.violations == []
+
+
+@pytest.fixture
+def no_contact(monkeypatch):
+    """Any name lookup, connection or program fails the test before it happens."""
+
+    def forbidden(*arguments, **_):
+        pytest.fail(f"attempted contact: {arguments}")
+
+    for name in ("getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbyaddr"):
+        monkeypatch.setattr(socket, name, forbidden)
+    monkeypatch.setattr(socket.socket, "connect", forbidden)
+    monkeypatch.setattr(subprocess.Popen, "__init__", forbidden)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,25 +1,9 @@
-import socket
-import subprocess
-
 import httpx
 import pytest
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.scanners.dast import Dast
 from vulnbench_dagster.scanners.dast.site import Site
-
-
-@pytest.fixture
-def no_contact(monkeypatch):
-    """Any name lookup, connection or program fails the test before it happens."""
-
-    def forbidden(*arguments, **_):
-        pytest.fail(f"attempted contact: {arguments}")
-
-    for name in ("getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbyaddr"):
-        monkeypatch.setattr(socket, name, forbidden)
-    monkeypatch.setattr(socket.socket, "connect", forbidden)
-    monkeypatch.setattr(subprocess, "Popen", forbidden)
 
 
 @pytest.mark.parametrize("engine", ["zap", "wapiti"])

@@ -39,11 +39,13 @@ def definitions(workspace: Workspace) -> dg.Definitions:
         )
     ],
 )
-def corpus(context: dg.AssetExecutionContext, launch: dg.ResourceParam[Launch]) -> dg.MaterializeResult[None]:
+def corpus(
+    context: dg.AssetExecutionContext, launch: dg.ResourceParam[Launch]
+) -> Iterator[dg.MaterializeResult[None]]:
     with as_failure():
         loaded = launch.corpus(context.partition_key)
         hints = hints_left(launch, context.partition_key)
-    return dg.MaterializeResult(
+    yield dg.MaterializeResult(
         check_results=[_hints_check(hints)],
         data_version=dg.DataVersion(loaded.hash_of(loaded.files) or "no source"),
         metadata={

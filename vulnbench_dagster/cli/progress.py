@@ -13,7 +13,7 @@ from vulnbench_dagster.core.progress import Progress
 def showing_progress(plain: bool = False) -> Iterator[Progress]:
     screen = console(plain=plain, stderr=True)
     if not screen.is_terminal:
-        yield _Lines()
+        yield Lines()
         return
     columns = (
         bars.TextColumn("{task.description}", markup=False),
@@ -24,7 +24,7 @@ def showing_progress(plain: bool = False) -> Iterator[Progress]:
         yield _Bars(display)
 
 
-class _Lines(Progress):
+class Lines(Progress):
     def start(self, task: str, total: int | None) -> None:
         say(task if total is None else f"{task}: {total} units")
 

@@ -25,6 +25,11 @@ def complain(message: str) -> None:
     say(f"vulnbench: {message}")
 
 
+def can_ask() -> bool:
+    """A person is there to see a question, and to answer it."""
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
+
+
 def console(*, plain: bool = False, stderr: bool = False) -> "Console":
     """Piped or plain output has no colour, and its lines are never folded."""
     from rich.console import Console

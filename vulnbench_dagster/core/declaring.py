@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 import tomlkit
@@ -22,3 +23,12 @@ def editing(workspace: Workspace, path: Path) -> Iterator[tomlkit.TOMLDocument]:
             raise BadInput(f"{path} is not valid TOML: {error}.") from error
         yield document
         write_atomically(path, document.as_string())
+
+
+def remove_table(document: tomlkit.TOMLDocument, name: str) -> None:
+    """tomlkit counts the comments above the next table as part of this one. They stay."""
+    position = [key and key.key for key, _ in document.body].index(name)
+    lines = document.body[position][1].as_string().splitlines(keepends=True)
+    below = list(takewhile(lambda line: line.lstrip().startswith("#"), reversed(lines)))
+    del document[name]
+    document.body[position] = (None, tomlkit.ws("".join(reversed(below))))

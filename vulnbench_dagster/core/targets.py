@@ -41,6 +41,10 @@ class Target(BaseModel):
     exclude: tuple[str, ...] = ()
     blind: bool | None = None
     """Whether detectors see blinded source by default; the label format decides when not given."""
+    model_labelled: bool = False
+    """A model wrote or mapped the labels, and their format has no place to say so."""
+    partial: bool = False
+    """Real bugs may lack a label, and the labels' format has no place to say so."""
     published: date | None = None
     """When the bugs became public, to set against a model's training cut-off."""
     knobs: dict[str, Any] = {}

@@ -1,14 +1,13 @@
 """The apps that can be installed as targets. The list itself is data, in `bundled/catalog`."""
 
-import os
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from vulnbench_dagster.core.errors import unknown
 from vulnbench_dagster.core.files import read_toml
+from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import BUNDLED, Workspace
 
 FOLDER = BUNDLED / "catalog"
@@ -21,7 +20,7 @@ class Pin(BaseModel):
     commit: str = Field(pattern=r"^[0-9a-f]{40}$")
 
 
-class App(Pin):
+class Entry(Pin):
     about: str
     ground_truth: str
     labels_from: str | None = None
@@ -30,34 +29,39 @@ class App(Pin):
     """The repository holds labels for many projects, and none of their source."""
     target: dict[str, Any] = {}
 
+    def labels_folder(self, workspace: Workspace, source: Path) -> Path:
+        """The folder that `ground_truth` starts from."""
+        if self.labels_from is None:
+            return source
+        return FOLDER if self.labels_from == "bundled" else workspace.root / "targets" / self.labels_from
+
+    def is_used_by(self, target: Target) -> bool:
+        return target.ground_truth.as_posix().endswith(f"/{self.ground_truth}")
+
 
 class Catalog(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     label_repositories: dict[str, Pin] = {}
-    apps: dict[str, App]
+    apps: dict[str, Entry]
 
-    def find(self, name: str) -> str:
-        """The catalog's own spelling of a name."""
-        for known in self.apps:
-            if known.lower() in (name.lower(), f"realvuln-{name.lower()}"):
+    def spelling(self, name: str) -> str | None:
+        """The catalog's own name for an app, whatever its case, and with its label repository's prefix."""
+        for known, app in self.apps.items():
+            if name.lower() in (known.lower(), known.lower().removeprefix(f"{app.labels_from}-")):
                 return known
-        raise unknown("app", name, self.apps)
+        return None
+
+    def app_of(self, target: Target) -> str | None:
+        """The app that a target is, or the data set that it is a project of."""
+        for name, app in self.apps.items():
+            if (app.is_data_set or name == target.name) and app.is_used_by(target):
+                return name
+        return None
 
 
 def catalog() -> Catalog:
     return _read(FOLDER / "catalog.toml")
-
-
-def default_folder(workspace: Workspace, name: str) -> Path:
-    return workspace.root / Path(os.environ.get("VULNBENCH_TARGETS_DIR") or "targets").expanduser() / name
-
-
-def labels_folder(workspace: Workspace, app: App, source: Path) -> Path:
-    """The folder that the app's `ground_truth` starts from."""
-    if app.labels_from is None:
-        return source
-    return FOLDER if app.labels_from == "bundled" else default_folder(workspace, f"{app.labels_from}-labels")
 
 
 def catalog_settings(workspace: Workspace, name: str, source: object) -> dict[str, Any]:
@@ -65,7 +69,7 @@ def catalog_settings(workspace: Workspace, name: str, source: object) -> dict[st
     app = catalog().apps.get(name)
     if app is None or app.is_data_set or not isinstance(source, str):
         return {}
-    labels = labels_folder(workspace, app, Path(source)) / app.ground_truth
+    labels = app.labels_folder(workspace, Path(source)) / app.ground_truth
     # Labels in the app's own repository move with it, so any commit will do, and no edit since.
     return {"ground_truth": labels, "commit": app.commit if app.labels_from else "HEAD", **app.target}
 

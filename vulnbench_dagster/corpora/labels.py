@@ -1,6 +1,7 @@
 """Reads a target's labels, whatever their format."""
 
 from collections import Counter
+from dataclasses import replace
 
 from vulnbench_dagster.core.errors import BadInput, unknown
 from vulnbench_dagster.core.labels import GroundTruth
@@ -29,7 +30,11 @@ def read_labels(target: Target) -> tuple[LabelFormat, GroundTruth]:
     label_id, count = Counter(label.label_id for label in truth.labels).most_common(1)[0]
     if count > 1:
         raise BadInput(f"{path} has {count} labels with the id {label_id!r}.")
-    return label_format, truth
+    return label_format, replace(
+        truth,
+        model_labelled=truth.model_labelled or target.model_labelled,
+        partial=truth.partial or target.partial,
+    )
 
 
 def _choose(labels: LabelSource, kind: str | None) -> LabelFormat:

@@ -11,7 +11,7 @@ from vulnbench_dagster.core.files import read_text, read_toml, write_atomically
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import BUNDLED, Workspace
-from vulnbench_dagster.corpora.catalog import catalog_settings
+from vulnbench_dagster.corpora.catalog import catalog, catalog_settings
 
 
 def declarations(workspace: Workspace) -> Path:
@@ -38,6 +38,9 @@ def known_targets(workspace: Workspace) -> dict[str, Target]:
 
 def find_target(workspace: Workspace, name: str) -> Target:
     targets = known_targets(workspace)
+    if name not in targets and (app := catalog().spelling(name)):
+        advice = f"Did you mean {app!r}?" if app in targets else f"`vulnbench targets add {app}` installs it."
+        raise BadInput(f"Unknown target {name!r}. {advice}")
     if name not in targets:
         raise unknown("target", name, targets)
     return targets[name]

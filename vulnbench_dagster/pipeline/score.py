@@ -93,10 +93,11 @@ def score(launch: Launch, evaluation: Evaluation, findings: Sequence[Finding] | 
 
 
 def scoring_hash(launch: Launch, target: str) -> str:
-    family = family_of(launch, target)
+    family, truth = family_of(launch, target), launch.corpus(target).truth
     judge = launch.model(launch.judge) if family.needs_judge and launch.judge else None
     return fingerprint(
-        launch.corpus(target).truth.hash,
+        truth.hash,
+        (truth.model_labelled, truth.partial),
         family.policy(launch.settings.policy),
         family.knobs.pick(launch.knob_values(target)).variant(),
         judge and (judge.spec, judge.generation),

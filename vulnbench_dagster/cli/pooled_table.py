@@ -1,6 +1,7 @@
 """The table for a folder of reports on many apps: a row for each, and the counts pooled over all."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from vulnbench_dagster.store.loading import load_matches
 _COUNTS = {"TP": "tp", "FP": "fp", "FN": "fn", "TN": "tn"}
 _RATIOS = {"Prec": "precision", "Recall": "recall", "F1": "f1", "F2": "f2", "FPR": "fpr"}
 _NAMED_AT_MOST = 8
+_COUNT = re.compile(r"\d+(?= \w+\(s\))")
 
 
 def print_pooled(
@@ -52,13 +54,18 @@ def print_pooled(
 
 
 def _print_notes(results: Sequence[Result]) -> None:
+    """Notes that differ only in the count that they start with are added up."""
     targets: dict[str, dict[str, None]] = defaultdict(dict)
+    totals: Counter[str] = Counter()
     for result in results:
         for note in result.scorecard.notes:
-            targets[note][result.evaluation.target] = None
-    for note, names in targets.items():
+            count = _COUNT.match(note)
+            words = note[count.end() :] if count else note
+            targets[words][result.evaluation.target] = None
+            totals[words] += int(count[0]) if count else 0
+    for words, names in targets.items():
         where = ", ".join(names) if len(names) <= _NAMED_AT_MOST else f"{len(names)} apps"
-        print(printable(f"Note ({where}): {note}"))
+        print(printable(f"Note ({where}): {totals[words] or ''}{words}"))
 
 
 def _numbers(metrics: Mapping[str, Any]) -> list[str]:

@@ -53,6 +53,10 @@ def _submit(launch: Launch, place: Path, options: ScoreOptions) -> dict[str, str
     """Returns the target of each app that the labels cover, None for one with no report."""
     if not place.exists():
         raise BadInput(f"The report {place} does not exist.")
+    if not (place.is_file() or place.is_dir()):
+        raise BadInput(
+            f"{place} is a pipe or a device, and a copy of each report is kept. Save it to a file."
+        )
     labels = options.ground_truth
     if bool(labels) == bool(options.target):
         raise BadInput("Say what to score against: either --ground-truth FILE_OR_DIR or --target NAME.")

@@ -5,7 +5,9 @@ from operator import attrgetter
 from pathlib import Path
 from typing import get_args
 
-from vulnbench_dagster.core.errors import BadInput
+from pydantic import ValidationError
+
+from vulnbench_dagster.core.errors import BadInput, explain
 from vulnbench_dagster.core.files import read_text
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.registry import discover
@@ -35,9 +37,16 @@ def parse_report(document: Document) -> Report:
             if importer.recognises(document):
                 return _checked(importer.read(document))
         except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
-            problem = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-            raise BadInput(f"{document.origin} is not a well-formed {name} report: {problem}.") from error
+            raise BadInput(
+                f"{document.origin} is not a well-formed {name} report: {_cause(error)}."
+            ) from error
     raise UnknownShape(f"{document.origin} is no report of a known shape. Known: {', '.join(importers())}.")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        return explain(error)
+    return f"it lacks {error}" if isinstance(error, KeyError) else str(error)
 
 
 def _checked(report: Report) -> Report:

@@ -36,6 +36,8 @@ class Report:
     tool: str
     """In lower case."""
     findings: list[Finding]
+    is_anonymous: bool = False
+    """`tool` names only the format, which any tool may write."""
     version: str | None = None
     scanned: tuple[str, ...] | None = None
     """The files that the tool says it examined. None when it does not say."""

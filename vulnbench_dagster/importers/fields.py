@@ -20,8 +20,9 @@ _NO_CWE = ("", "-", "-1", "n/a", "na", "none", "null")
 
 def cwes(value: object) -> tuple[int, ...]:
     """The CWEs of a number, a tag or a list of them. Prose is never searched: it names other CWEs."""
-    parts = value if isinstance(value, list | tuple) else [value]
-    return tuple(dict.fromkeys(number for part in parts if (number := _cwe(str(part)))))
+    if isinstance(value, list | tuple):
+        return tuple(dict.fromkeys(number for part in value for number in _cwe(str(part))))
+    return _cwe(str(value))
 
 
 @lru_cache(maxsize=4096)
@@ -65,6 +66,6 @@ def line_number(value: int | str | None) -> int | None:
 
 
 @lru_cache(maxsize=4096)
-def _cwe(tag: str) -> int:
+def _cwe(tag: str) -> tuple[int, ...]:
     found = _CWE.match(tag.strip())
-    return int(found[1] or found[2]) if found else 0
+    return (number,) if found and (number := int(found[1] or found[2])) else ()

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.importers.base import Document, Importer, Report
 from vulnbench_dagster.importers.fields import cwes, line_number, severity, verdict
 
 # llm-vulnbench does not record the scanner, but these conditions are a scanner's raw output.
 _SCANNERS = {"B1": "semgrep", "B2": "zap"}
+_OUR_FINDING = TypeAdapter(Finding)
 
 
 class LlmVulnbench(Importer):
@@ -40,6 +43,8 @@ class LlmVulnbench(Importer):
 
 
 def _finding(item: dict[str, Any]) -> Finding:
+    if "evaluation_id" in item:
+        return _OUR_FINDING.validate_python(item["extra"])
     place = item["location"]
     confidence = item.get("confidence")
     return Finding(
@@ -49,12 +54,12 @@ def _finding(item: dict[str, Any]) -> Finding:
         method=place.get("method"),
         parameter=place.get("param"),
         case_id=place.get("test_case"),
-        cwes=cwes(item.get("cwes") or item["vuln_class"]),
+        cwes=cwes(item["vuln_class"]),
         message=item.get("message") or "",
-        severity=severity(item.get("severity")),
+        severity=severity((item.get("extra") or {}).get("risk")),
         confidence=None if confidence is None else float(confidence),
         verdict=verdict(item.get("verdict")),
         evidence=item.get("evidence"),
-        tool=item.get("tool", _SCANNERS.get(item.get("source_condition", ""))),
+        tool=_SCANNERS.get(item.get("source_condition", "")),
         rule_id=item.get("rule_id"),
     )

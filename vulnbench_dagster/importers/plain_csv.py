@@ -28,7 +28,8 @@ class PlainCsv(Importer):
     def read(self, document: Document) -> Report:
         table = _table(document)
         assert table
-        return Report(tool="csv", findings=[finding for _, finding in table.parse(document.origin, _finding)])
+        findings = [finding for _, finding in table.parse(document.origin, _finding)]
+        return Report(tool="csv", is_anonymous=True, findings=findings)
 
 
 def _table(document: Document) -> Table | None:

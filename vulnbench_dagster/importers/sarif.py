@@ -89,6 +89,8 @@ class _Run:
         uri = self._uri(physical.get("artifactLocation") or {})
         is_web = uri.startswith(("http://", "https://"))
         properties = result.get("properties") or {}
+        # A property bag may hold anything under any name.
+        texts = {name: value for name, value in properties.items() if isinstance(value, str)}
         return Finding(
             file=None if is_web else unquote(uri) or None,
             # In a web result the region counts lines of the response.
@@ -96,18 +98,18 @@ class _Run:
             end_line=None if is_web else line_number(region.get("endLine")),
             url=uri if is_web else request.get("target"),
             method=request.get("method"),
-            parameter=properties.get("parameter"),
-            case_id=properties.get("case_id"),
-            contract=properties.get("contract"),
-            function=properties.get("function"),
-            vuln_class=properties.get("vuln_class"),
+            parameter=texts.get("parameter"),
+            case_id=texts.get("case_id"),
+            contract=texts.get("contract"),
+            function=texts.get("function"),
+            vuln_class=texts.get("vuln_class"),
             cwes=_tagged(properties) or self._classified(result) or rule.cwes,
             title=rule.title,
             message=(result.get("message") or {}).get("text", ""),
-            severity=severity(properties.get("severity") or properties.get("issue_severity"))
+            severity=severity(texts.get("severity") or texts.get("issue_severity"))
             or rule.rated
             or severity(result.get("level", rule.level)),
-            tool=properties.get("raised_by", self.tool),
+            tool=texts.get("raised_by", self.tool),
             rule_id=rule.id,
         )
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from vulnbench_dagster.core.findings import Finding, Unit
+from vulnbench_dagster.core.findings import Finding, Unit, UnitStatus
 from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Importer, Report
 from vulnbench_dagster.importers.fields import CONFIDENCE, cwes, line_number, severity
 
@@ -16,9 +16,7 @@ class SemgrepJson(Importer):
             return False
         if results:
             return isinstance(results[0], dict) and "check_id" in results[0]
-        return (
-            "generated_at" not in document.fields and "metrics" not in document.fields
-        )  # those are Bandit's
+        return document.fields.keys().isdisjoint(("generated_at", "metrics"))  # those are Bandit's
 
     def read(self, document: Document) -> Report:
         report = document.fields
@@ -26,6 +24,7 @@ class SemgrepJson(Importer):
         scanned = report.get("paths", {}).get("scanned")
         return Report(
             tool="semgrep",
+            is_anonymous="errors" not in report,  # Semgrep itself always writes them
             version=report.get("version"),
             findings=[_finding(result) for result in kept],
             scanned=None if scanned is None else tuple(scanned),
@@ -37,11 +36,13 @@ class SemgrepJson(Importer):
 def _finding(result: dict[str, Any]) -> Finding:
     extra = result.get("extra", {})
     metadata = extra.get("metadata") or {}
+    named = metadata.get("cwe")
     return Finding(
         file=result["path"],
         line=line_number(result.get("start", {}).get("line")),
         end_line=line_number(result.get("end", {}).get("line")),
-        cwes=cwes(metadata.get("cwe")),
+        # A CWE that is named twice stays so: the realvuln policy counts it twice.
+        cwes=tuple(cwe for each in named for cwe in cwes(each)) if isinstance(named, list) else cwes(named),
         message=extra.get("message", ""),
         severity=severity(extra.get("severity")),
         confidence=CONFIDENCE.get(str(metadata.get("confidence")).upper()),
@@ -54,5 +55,5 @@ def _problem(error: dict[str, Any]) -> Unit:
     kind = error.get("type", "error")
     kind = kind[0] if isinstance(kind, list) else kind
     message = " ".join(str(error.get("message") or error.get("long_msg") or "").split())[:300]
-    status = "truncated" if kind == "PartialParsing" else "failed"
-    return Unit(error.get("path") or WHOLE_RUN, status, f"Semgrep: {kind}: {message}")  # type: ignore[arg-type]
+    status: UnitStatus = "truncated" if kind == "PartialParsing" else "failed"
+    return Unit(error.get("path") or WHOLE_RUN, status, f"Semgrep: {kind}: {message}")

@@ -50,6 +50,7 @@ def _store(launch: Launch, target: str, submission: Submission) -> Evaluation:
     kept = [_keep(launch.workspace, path) for path in submission.paths]
     units, notes = _units(corpus, report)
     outcome = Outcome(report.findings, units)
+    source_hash = corpus.hash_of(corpus.files)
     evaluation = Evaluation(
         target=target,
         model=None,
@@ -69,9 +70,11 @@ def _store(launch: Launch, target: str, submission: Submission) -> Evaluation:
             "suppressed": report.suppressed,
         },
         dagster_run_id=launch.run_id,
-        source_hash=corpus.hash_of(corpus.files),
+        source_hash=source_hash,
         tool_versions={report.tool: report.version, "vulnbench": VERSION},
-        inputs_hash=fingerprint(kept, report.tool, len(report.findings), code_version("importers/*")),
+        inputs_hash=fingerprint(
+            kept, report.tool, len(report.findings), source_hash, code_version("importers/*")
+        ),
         **of_outcome(outcome),
     )
     if not report.findings and Unit(WHOLE_RUN, "failed") in [replace(unit, reason=None) for unit in units]:

@@ -41,14 +41,19 @@ class ReportFinder:
         if self.is_single:
             paths = [path for path in paths if self._app_named(_folders(path, place))] or paths
         shelves = {path: self._shelf(path, place) for path in paths}
-        if len(set(shelves.values())) == 1:
-            shelves = dict.fromkeys(shelves, "")
-        paths = [path for path in paths if shelves[path] == tool] or paths
-        found = [
-            Found(path, report, shelves[path] or report.tool, self._app_of(path, place, report))
+        has_several = len(set(shelves.values())) > 1
+        # Such as run-1.metrics.json beside run-1.json.
+        companions = {
+            kind
             for path in paths
-            for report in self._read(path, place)
-        ]
+            if (kind := Path(path.stem).suffix) and path.with_stem(Path(path.stem).stem) in shelves
+        }
+        found = []
+        for path in [path for path in paths if shelves[path] == tool] or paths:
+            for report in self._read(path, place, companions):
+                name = shelves[path] if has_several or report.is_anonymous else ""
+                name = name or self._folder_of_repeats(path, report) or report.tool
+                found.append(Found(path, report, name, self._app_of(path, place, report)))
         if not found:
             raise BadInput(f"{place} holds no report. Files that end in {', '.join(_SUFFIXES)} are read.")
         if tool is None:
@@ -71,12 +76,11 @@ class ReportFinder:
         # run-10 comes after run-9.
         return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
 
-    def _read(self, path: Path, place: Path) -> Iterator[Report]:
+    def _read(self, path: Path, place: Path, companions: set[str]) -> Iterator[Report]:
         try:
             report = read_report(path)
         except UnknownShape:
-            # Such as run-1.metrics.json beside run-1.json, or a summary among the reports of many apps.
-            is_companion = "." in path.stem and path.with_name(Path(path.stem).stem + path.suffix).exists()
+            is_companion = Path(path.stem).suffix in companions
             is_summary = not self.is_single and not self._app_of(path, place, None)
             if path == place or not (is_companion or is_summary):
                 raise
@@ -87,11 +91,16 @@ class ReportFinder:
 
     def _shelf(self, path: Path, place: Path) -> str:
         """The folders on the way to a report that name no app, case or repeat. They name its tool."""
-        return "/".join(
-            name
-            for name in _folders(path, place)
-            if not (self._app_named([name]) or name in self.cases or _REPEAT.fullmatch(name))
-        )
+        return "/".join(filter(self._may_name_a_tool, _folders(path, place)))
+
+    def _folder_of_repeats(self, path: Path, report: Report) -> str:
+        """`sonnet/run-1.json` is Sonnet's, in whoever's format it is written."""
+        folder = path.resolve().parent.name
+        is_named = report.is_anonymous and _REPEAT.fullmatch(path.stem) and self._may_name_a_tool(folder)
+        return folder if is_named else ""
+
+    def _may_name_a_tool(self, folder: str) -> bool:
+        return not (self._app_named([folder]) or folder in self.cases or _REPEAT.fullmatch(folder))
 
     def _app_of(self, path: Path, place: Path, report: Report | None) -> App | None:
         project = [report.project] if report and report.project else []

@@ -39,6 +39,10 @@ class ScoreOptions:
     plain: bool = False
     """No colour and no progress bars."""
 
+    def __post_init__(self) -> None:
+        # Litmus's own scorer takes `--only case001,case002`.
+        self.only = [name for names in self.only for name in names.split(",") if name]
+
 
 def command(report: Path, /, *, options: ScoreOptions | None = None) -> int:
     """Score another tool's report against labels, and store it beside the other results.

@@ -55,11 +55,16 @@ class Located(Family):
         outside = sum(not rules.places.is_labelled(finding) for _, finding in alarms)
         without_cwe = sum(not finding.cwes for _, finding in alarms)
         duplicates = sum(match.outcome == "duplicate" for match in set_aside)
+        at_endpoints = sum(not label.file for label in task.truth.labels)
+        is_static = alarms and not any(finding.url for _, finding in alarms)
         fate = "do not count" if task.policy == "realvuln" else "can match no label"
         notes = {
             f"{outside} finding(s) are in a file or on a route that holds no label.": outside,
             f"{without_cwe} finding(s) name no CWE and {fate}.": without_cwe,
             f"{duplicates} finding(s) repeat another's place and CWE and do not count.": duplicates,
+            f"{at_endpoints} label(s) name only an endpoint, and no finding has a URL.": (
+                at_endpoints and is_static
+            ),
         }
         return Scored(
             matches=matches,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Container
 from statistics import fmean
+from urllib.parse import unquote
 
 from vulnbench_dagster.analysis.related_cwes import related
 from vulnbench_dagster.core.errors import BadInput
@@ -92,7 +93,7 @@ def case_of(finding: Finding, cases: Container[str]) -> str | None:
     """The case that a finding names, or whose file or route it is in."""
     if finding.case_id and finding.case_id in cases:
         return finding.case_id
-    if finding.file and (name := stem(finding.file)) in cases:
+    if finding.file and (name := stem(unquote(finding.file))) in cases:
         return name
     route = re.split(r"[?#;]", finding.url, maxsplit=1)[0] if finding.url else ""
     return next((name for part in reversed(route.split("/")) if (name := stem(part)) in cases), None)

@@ -14,7 +14,7 @@ from vulnbench_dagster.core.source import read_source
 
 _WORD = re.compile(r"\w+")
 _DECLARES = re.compile(r"(declaration|definition|declarator|parameter)$")
-_NAMING = {"pair": "key", "required_parameter": "pattern"}
+_NAMING = {"assignment_expression": "left", "pair": "key", "required_parameter": "pattern"}
 
 
 def declared_hints(root: Path, files: Iterable[str]) -> frozenset[str]:
@@ -32,15 +32,18 @@ def _declared(text: str, grammar: str) -> Iterator[str]:
     for node in walk(parse(text, grammar).root_node):
         if node.type == "variable_name":  # PHP declares a variable by using it
             yield text_of(node).removeprefix("$")
-        elif (_DECLARES.search(node.type) and (name := node.child_by_field_name("name"))) or (
-            (name := _assigned(node)) and hint_in(text_of(name)) == "jargon"
-        ):
+        elif _DECLARES.search(node.type) and (name := node.child_by_field_name("name")):
             yield text_of(name)
+        elif bug := _assigned_bug(node):
+            yield bug
 
 
-def _assigned(node: Node) -> Node | None:
-    """The name that JavaScript brings into being with `a.name =`, `{name: ...}` or `(name) =>`."""
-    if node.type == "assignment_expression":
-        left = node.child_by_field_name("left")
-        return left and left.child_by_field_name("property")
-    return node.child_by_field_name(_NAMING[node.type]) if node.type in _NAMING else None
+def _assigned_bug(node: Node) -> str | None:
+    """JavaScript also makes names with `a.name =`, `{name: ...}` and `(name) =>`.
+
+    A library's options are set in the same ways, but none is named for a bug.
+    """
+    name = node.child_by_field_name(_NAMING[node.type]) if node.type in _NAMING else None
+    if name and node.type == "assignment_expression":
+        name = name.child_by_field_name("property")
+    return text_of(name) if name and hint_in(text_of(name)) == "jargon" else None

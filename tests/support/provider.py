@@ -63,7 +63,7 @@ def like_mock(asked):
 
 
 class FakeProvider(ThreadingHTTPServer):
-    """`script(asked)` returns a dict (sent as JSON), `Text`, `Status` or `Drop`. A call is 100 + 10 tokens."""
+    """`script(asked)` returns a dict (sent as JSON), `Text`, `Status` or `Drop`. A call: 100 + 10 tokens."""
 
     daemon_threads = True
     request_queue_size = 512

@@ -18,7 +18,8 @@ from vulnbench_dagster.partitions import TARGET_BY_MODEL, TARGETS, cell_of
 from vulnbench_dagster.pipeline.detect import detect
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.pipeline.plan import check_cell
-from vulnbench_dagster.pipeline.score import score_cell
+from vulnbench_dagster.pipeline.score import judge_of, score_cell
+from vulnbench_dagster.resources.pools import provider_slot
 
 COVERAGE = "coverage"
 
@@ -47,11 +48,11 @@ def _findings_asset(condition: Condition[Any]) -> dg.AssetsDefinition:
             cell = cell_of(context.partition_key, condition.id)
             if not launch.is_planned:
                 check_cell(launch, cell)
-            evaluations = detect(launch, cell)
+            with provider_slot(context, launch, cell.model):
+                evaluations = detect(launch, cell)
             if failed := [each for each in evaluations if each.status == "failed"]:
-                score_cell(
-                    launch, cell
-                )  # Dagster will skip that step, and the failure belongs on the leaderboard.
+                # Dagster will skip that step, and the failure belongs on the leaderboard.
+                score_cell(launch, cell)
                 raise CellFailed(failed[0].error)
         incomplete = [each for each in evaluations if each.status == "incomplete"]
         yield dg.MaterializeResult(
@@ -82,7 +83,9 @@ def _scorecard_asset(condition: Condition[Any]) -> dg.AssetsDefinition:
         context: dg.AssetExecutionContext, launch: dg.ResourceParam[Launch]
     ) -> dg.MaterializeResult[None]:
         with as_failure():
-            results = score_cell(launch, cell_of(context.partition_key, condition.id))
+            cell = cell_of(context.partition_key, condition.id)
+            with provider_slot(context, launch, judge_of(launch, cell.target)):
+                results = score_cell(launch, cell)
             if failed := [each for each in results if each.scorecard.status == "failed"]:
                 raise CellFailed(failed[0].scorecard.error)
         return dg.MaterializeResult(

@@ -18,6 +18,14 @@ compute_logs:
 concurrency:
   runs:
     max_concurrent_runs: 4
+  # Each provider has a pool. This many cells call it at once, each with the provider's `concurrency`.
+  pools:
+    default_limit: 1
+
+# Fails a run that never starts, so that it can be tried again.
+run_monitoring:
+  enabled: true
+  start_timeout_seconds: 600
 
 telemetry:
   enabled: false

@@ -25,7 +25,19 @@ def cell_of(key: str, condition: str) -> Cell:
 
 
 def register(instance: dg.DagsterInstance, targets: Iterable[str] = (), models: Iterable[str] = ()) -> None:
-    for axis, keys in (("target", targets), ("model", models)):
-        known = set(instance.get_dynamic_partitions(axis))
-        if new := [check_key(axis, key) for key in dict.fromkeys(keys) if key not in known]:
-            instance.add_dynamic_partitions(axis, new)
+    """Also notes that these keys are ours, and notes it first, so that none passes for one from the UI."""
+    for axis, keys in (("target", list(targets)), ("model", list(models))):
+        for name in (_registered(axis), axis):
+            known = set(instance.get_dynamic_partitions(name))
+            if new := [check_key(axis, key) for key in dict.fromkeys(keys) if key not in known]:
+                instance.add_dynamic_partitions(name, new)
+
+
+def added_in_ui(instance: dg.DagsterInstance, axis: str) -> list[str]:
+    keys = instance.get_dynamic_partitions(axis)
+    ours = set(instance.get_dynamic_partitions(_registered(axis)))
+    return [key for key in keys if key not in ours]
+
+
+def _registered(axis: str) -> str:
+    return f"registered_{axis}"

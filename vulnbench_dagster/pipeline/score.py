@@ -49,6 +49,11 @@ def family_of(launch: Launch, target: str) -> Family:
     return family
 
 
+def judge_of(launch: Launch, target: str) -> str | None:
+    """The model that scoring on this target calls, if any."""
+    return launch.judge if family_of(launch, target).needs_judge else None
+
+
 def score(launch: Launch, evaluation: Evaluation, findings: Sequence[Finding] | None = None) -> Result:
     """`findings` saves reading them back. A scorecard that would be the same is not stored again."""
     workspace, truth = launch.workspace, launch.corpus(evaluation.target).truth
@@ -94,7 +99,7 @@ def score(launch: Launch, evaluation: Evaluation, findings: Sequence[Finding] | 
 
 def scoring_hash(launch: Launch, target: str) -> str:
     family, truth = family_of(launch, target), launch.corpus(target).truth
-    judge = launch.model(launch.judge) if family.needs_judge and launch.judge else None
+    judge = launch.model(spec) if (spec := judge_of(launch, target)) else None
     return fingerprint(
         truth.hash,
         (truth.model_labelled, truth.partial),
@@ -109,9 +114,9 @@ def scoring_hash(launch: Launch, target: str) -> str:
 def task_of(launch: Launch, evaluation: Evaluation, findings: Sequence[Finding]) -> Task:
     corpus, family = launch.corpus(evaluation.target), family_of(launch, evaluation.target)
     judge = None
-    if family.needs_judge and launch.judge:
+    if spec := judge_of(launch, evaluation.target):
         origin = Origin(target=evaluation.target, condition="judge", run_id=launch.run_id)
-        judge = Session(launch.model(launch.judge), origin, launch.progress)
+        judge = Session(launch.model(spec), origin, launch.progress)
     return Task(
         truth=corpus.narrowed(evaluation.scope),
         findings=findings,

@@ -14,6 +14,7 @@ from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.resources.liveness import attending
 from vulnbench_dagster.store.publisher import publish
 
 LOG_LINES_A_TASK = 10
@@ -27,23 +28,25 @@ def launch_resource(workspace: Workspace, shared: Launch | None) -> dg.ResourceD
         description="Knobs, policy, repeats and limits of this run.",
     )
     def launch(context: dg.InitResourceContext) -> Iterator[Launch]:
-        run_id = context.run.run_id if context.run else None
-        if shared:
-            shared.run_id = run_id
-            yield shared
-            return
-        try:
-            settings = Settings.model_validate(context.resource_config)
-        except ValidationError as error:
-            raise dg.Failure(f"Bad run configuration: {explain(error)}.") from None
-        try:
-            yield Launch(workspace, settings, progress=_LogProgress(context.log), run_id=run_id)
-        finally:
-            # The next publisher or `vulnbench sql` picks up whatever this one could not.
-            with suppress(VulnbenchError, OSError):
-                publish(workspace)
+        current = shared or Launch(workspace, _settings(context), progress=_LogProgress(context.log))
+        current.run_id = context.run.run_id if context.run else None
+        with attending(workspace, str(current.run_id)):
+            try:
+                yield current
+            finally:
+                # The next publisher or `vulnbench sql` picks up whatever this one could not.
+                with suppress(VulnbenchError, OSError):
+                    if not shared:
+                        publish(workspace)
 
     return launch
+
+
+def _settings(context: dg.InitResourceContext) -> Settings:
+    try:
+        return Settings.model_validate(context.resource_config)
+    except ValidationError as error:
+        raise dg.Failure(f"Bad run configuration: {explain(error)}.") from None
 
 
 def run_config(settings: Settings) -> dict[str, Any]:

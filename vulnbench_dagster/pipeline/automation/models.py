@@ -1,0 +1,49 @@
+"""Changes the model axis in `partitions/models.toml`."""
+
+from datetime import date
+
+from vulnbench_dagster.core.axes import declared_models
+from vulnbench_dagster.core.declaring import editing
+from vulnbench_dagster.core.errors import unknown
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.pipeline.automation.releases import changing_releases, read_releases
+from vulnbench_dagster.providers import parse_spec
+
+_STATES = {
+    "smoke": "new release, waits for its smoke test",
+    "matrix": "new release, its cells are being filled",
+    "rejected": "failed its smoke test.",
+}
+
+
+def add_model(workspace: Workspace, spec: str, cutoff: date | None = None) -> bool:
+    """False when it was declared already."""
+    parse_spec(spec)
+    is_new = spec not in declared_models(workspace)
+    with editing(workspace, workspace.partitions / "models.toml") as document:
+        document.setdefault(spec, {})
+        if cutoff:
+            document[spec]["cutoff"] = cutoff  # type: ignore[index]
+    return is_new
+
+
+def remove_model(workspace: Workspace, spec: str) -> None:
+    """What it has produced stays in the store."""
+    if spec not in (known := [row[0] for row in model_rows(workspace)]):
+        raise unknown("model", spec, known)
+    with changing_releases(workspace) as releases:
+        releases.found.pop(spec, None)
+    with editing(workspace, workspace.partitions / "models.toml") as document:
+        document.pop(spec, None)
+
+
+def model_rows(workspace: Workspace) -> list[tuple[str, str, str]]:
+    """Spec, cut-off and state."""
+    declared = declared_models(workspace)
+    states = dict.fromkeys(declared, "declared") | {
+        spec: f"{_STATES[release.stage]} {release.note}".strip()
+        for spec, release in read_releases(workspace).found.items()
+        if release.stage != "done"
+    }
+    cutoffs = {spec: str(model.cutoff or "") for spec, model in declared.items()}
+    return [(spec, cutoffs.get(spec, ""), state) for spec, state in states.items()]

@@ -1,0 +1,20 @@
+"""Automation spends money only within a daily budget."""
+
+from vulnbench_dagster.core.evaluation import Cell
+from vulnbench_dagster.llm.budget import Ledger, today
+from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.pipeline.score import judge_of
+
+
+def why_held(launch: Launch, cell: Cell) -> str | None:
+    """Why the cell may not start now. None when it may."""
+    budget = launch.settings.daily_budget
+    for spec in filter(None, [cell.model, judge_of(launch, cell.target)]):
+        price = launch.model(spec).price.typical
+        if price is None:
+            return f"The price of {spec} is unknown. Give it in resources/prices.toml."
+        if price and budget is None:
+            return f"{spec} costs money. Set daily_budget in resources/automation.toml."
+        if price and budget is not None and round(Ledger(launch.workspace, today()).total(), 9) >= budget:
+            return f"The daily budget of ${budget:g} is spent. It goes on tomorrow."
+    return None

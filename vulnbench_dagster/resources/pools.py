@@ -1,0 +1,57 @@
+"""One Dagster pool for each provider, so that all runs together keep to its limit.
+
+An asset's own `pool` is fixed, and here the provider comes from the partition. So a step claims its slot.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import dagster as dg
+
+from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.providers import providers
+from vulnbench_dagster.resources.liveness import fail_killed_runs
+
+_SECONDS_BETWEEN_CLAIMS = 0.25
+
+
+def pool_of(spec: str | None) -> str | None:
+    """None for `mock`, which has no server to spare."""
+    prefix = next((prefix for prefix in providers() if spec and spec.startswith(f"{prefix}:")), None)
+    return prefix and prefix.replace(":", "_")
+
+
+def pool_limit(instance: dg.DagsterInstance, pool: str) -> int | None:
+    own = (each for each in instance.event_log_storage.get_pool_limits() if not each.from_default)
+    return next(
+        (each.limit for each in own if each.name == pool), instance.global_op_concurrency_default_limit
+    )
+
+
+@contextmanager
+def provider_slot(context: dg.AssetExecutionContext, launch: Launch, spec: str | None) -> Iterator[None]:
+    """A batch takes no slot: it waits for hours with no call in flight."""
+    instance, workspace, pool = context.instance, launch.workspace, pool_of(spec)
+    if not (spec and pool) or launch.model(spec).batch_service or pool_limit(instance, pool) is None:
+        yield
+        return
+    storage, step = instance.event_log_storage, (context.run.run_id, context.asset_key.to_python_identifier())
+
+    def claim() -> bool:
+        fail_killed_runs(instance, workspace)
+        with workspace.lock("pools"):
+            return storage.claim_concurrency_slot(pool, *step).is_claimed
+
+    with workspace.lock("pools"):
+        if not any(each.name == pool and not each.from_default for each in storage.get_pool_limits()):
+            storage.initialize_concurrency_limit_to_default(pool)
+    try:
+        if not claim():
+            launch.progress.say(f"Waiting for a slot in the pool {pool}, which another run is using.")
+            while not claim():
+                time.sleep(_SECONDS_BETWEEN_CLAIMS)
+        yield
+    finally:
+        with workspace.lock("pools"):
+            storage.free_concurrency_slot_for_step(*step)

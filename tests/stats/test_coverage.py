@@ -37,11 +37,18 @@ def test_stratified_bootstrap(share):
     assert_world_is_covered(f"{share} of a suite", lambda random: worlds.suite(random, share), metrics, 600)
 
 
-def test_one_app():
-    def world(random):
-        return worlds.app(random, random.poisson(70), 0.3, 0.5), APP_RATES
+def test_proportions_of_drawn_cases():
+    metrics = ["precision", "recall", "fpr"]
+    assert_world_is_covered("300 cases", lambda random: worlds.drawn_cases(random, 300), metrics, 1000)
 
-    assert_world_is_covered("one app", world, ["f1", "f2", "recall", "precision"], 3000)
+
+def test_one_app():
+    # Strays must not be drawn in proportion to this draw's bugs. That ties precision's two counts together,
+    # takes a fifth off its variance, and makes any binomial interval hold the truth 97 times in 100.
+    def world(random):
+        return worlds.app(random, random.poisson(70), 0.3, 35), APP_RATES
+
+    assert_world_is_covered("one app", world, ["f1", "f2", "recall", "precision"], 1500)
 
 
 def test_pooled_apps():

@@ -1,6 +1,6 @@
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.scorecard import Match
-from vulnbench_dagster.stats.ensembles import flag_all, vote
+from vulnbench_dagster.stats.ensembles import vote
 from vulnbench_dagster.stats.items import Run, line_up
 
 
@@ -37,5 +37,4 @@ def test_votes():
     )
     assert flags(vote(items, 1)) == [(1,), (1,), (1,), (1,)]
     assert flags(vote(items, 2)) == [(1,), (0,), (0,), (1,)]
-    assert flags(vote(items, 3)) == flags(flag_all(items, False)) == [(0,), (0,), (0,)]
-    assert flags(flag_all(items, True)) == [(1,), (1,), (1,)]
+    assert flags(vote(items, 3)) == [(0,), (0,), (0,)]

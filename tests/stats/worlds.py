@@ -52,9 +52,15 @@ def suite(random, share):
     return items, expected
 
 
-def app(random, bugs, recall, strays_per_bug, name=None):
+def drawn_cases(random, size):
+    """Cases drawn one by one, so that the numbers of real and of safe ones vary too."""
+    totals = np.sum(list(SEMGREP.values()), axis=0)
+    return items_of(random.multinomial(size, totals / totals.sum())), totals
+
+
+def app(random, bugs, recall, mean_strays, name=None):
     found = random.binomial(bugs, recall)
-    counts = (found, random.poisson(bugs * strays_per_bug), bugs - found, 0)
+    counts = (found, random.poisson(mean_strays), bugs - found, 0)
     return items_of(counts, cluster=name, safe_labels=False)
 
 
@@ -62,6 +68,6 @@ def apps(random, count):
     """Apps that differ in size, and in how well the detector does: recall 0.3, half a stray a bug."""
     return [
         item
-        for name in range(count)
-        for item in app(random, random.integers(5, 50), random.beta(3, 7), random.gamma(2, 0.25), str(name))
+        for name, bugs in enumerate(random.integers(5, 50, count))
+        for item in app(random, bugs, random.beta(3, 7), bugs * random.gamma(2, 0.25), str(name))
     ]

@@ -31,8 +31,9 @@ def print_standings(standings: Standings, *, plain: bool = False) -> None:
 
 def print_rows(title: str, headline: str, rows: Sequence[Row], *, plain: bool = False) -> None:
     columns = _fitting(rows, console(plain=plain).width)
+    first = 0 if any(row.rank for row in rows) else 1
     print_table(
-        ("#", "Detector", figures.metric(headline), "95% interval", *columns),
+        ("#", "Detector", figures.metric(headline), "95% interval", *columns)[first:],
         (
             [
                 row.rank,
@@ -40,7 +41,7 @@ def print_rows(title: str, headline: str, rows: Sequence[Row], *, plain: bool = 
                 figures.ratio(row.score),
                 figures.interval(row.interval),
                 *map(row.cells.__getitem__, columns),
-            ]
+            ][first:]
             for row in rows
         ),
         title=title,

@@ -53,6 +53,14 @@ class Contender:
         return {target: repeats for target, repeats in kept.items() if repeats}
 
     @property
+    def failed_on(self) -> list[str]:
+        return [
+            target
+            for target, repeats in self.results.items()
+            if any(each.scorecard.status == "failed" for each in repeats)
+        ]
+
+    @property
     def status(self) -> str:
         statuses = {each.scorecard.status for each in self.all_results}
         applicable = statuses - {"not_applicable"} or statuses
@@ -61,6 +69,15 @@ class Contender:
     @property
     def is_sample(self) -> bool:
         return any(each.evaluation.is_sample for each in self.all_results)
+
+    @property
+    def caveats(self) -> list[str]:
+        applies = {
+            "no real model": self.evaluation.is_mock,
+            self.status.replace("_", " "): self.status != "complete",
+            "sample": self.is_sample,
+        }
+        return [caveat for caveat in applies if applies[caveat]]
 
     @cached_property
     def items(self) -> list[Item]:
@@ -81,7 +98,7 @@ class Contender:
     def score(self) -> Estimate | None:
         return self.estimates.get(self.scorecard.headline)
 
-    def total(self, name: str) -> float | None:
+    def _total(self, name: str) -> float | None:
         """A count or a cost over all targets, as the mean of the repeats. None if any is unknown."""
         values: list[list[Any]] = [
             [(vars(each.evaluation) | each.scorecard.metrics)[name] for each in repeats]
@@ -89,10 +106,13 @@ class Contender:
         ]
         return sum(map(fmean, values)) if values and not any(None in each for each in values) else None
 
-    @property
-    def tokens(self) -> int | None:
-        sent, received = self.total("input_tokens"), self.total("output_tokens")
-        return None if sent is None or received is None else round(sent + received)
+    @cached_property
+    def values(self) -> dict[str, float | None]:
+        """Its ratios, counts, tokens and cost."""
+        totals = {name: self._total(name) for name in ("tp", "fp", "fn", "tn", "cost_usd")}
+        sent, received = self._total("input_tokens"), self._total("output_tokens")
+        totals["tokens"] = None if sent is None or received is None else round(sent + received)
+        return {**{name: found.value for name, found in self.estimates.items()}, **totals}
 
     @cached_property
     def repeats(self) -> Repeats | None:
@@ -134,27 +154,28 @@ def contenders_of(results: Iterable[Stored]) -> list[Contender]:
 
 def lined_up(contenders: Sequence[Contender]) -> list[Item]:
     """The items of the targets, and of the files in them, that all were scored on."""
-    targets = shared_targets(contenders)
-    items = []
-    for target in targets:
+    items = {}
+    for target in shared_targets(contenders):
         sides = [contender.scored[target] for contender in contenders]
-        scopes = [
-            frozenset(scope)
-            for side in sides
-            for each in side
-            if (scope := each.evaluation.scope) is not None
-        ]
-        shared = frozenset.intersection(*scopes) if scopes else None
-        found = line_up(*([each.run(shared) for each in side] for side in sides))
-        if len(targets) > 1:
-            # Each suite's categories weigh the same in a pooled owasp_score, also where their names agree.
-            prefix = f"{target}: " if contenders[0].scorecard.headline == BY_CATEGORY else ""
-            found = [
-                item._replace(cluster=target, category=item.category and prefix + item.category)
-                for item in found
-            ]
-        items += found
-    return items
+        scopes = [each.evaluation.scope for side in sides for each in side]
+        narrow = [frozenset(scope) for scope in scopes if scope is not None]
+        shared = frozenset.intersection(*narrow) if narrow else None
+        items[target] = line_up(*([each.run(shared) for each in side] for side in sides))
+    return pooled(items, contenders[0].scorecard.headline)
+
+
+def pooled(items: dict[str, list[Item]], headline: str) -> list[Item]:
+    """The items of several targets, each target a cluster."""
+    if len(items) == 1:
+        return next(iter(items.values()))
+    return [
+        # Each suite's categories weigh the same in a pooled owasp_score, also where their names agree.
+        item._replace(cluster=target, category=f"{target}: {item.category}")
+        if headline == BY_CATEGORY
+        else item._replace(cluster=target)
+        for target in items
+        for item in items[target]
+    ]
 
 
 def shared_targets(contenders: Sequence[Contender]) -> list[str]:
@@ -165,11 +186,16 @@ def setting(name: str, value: object) -> str:
     return f"{name}={value if isinstance(value, str) else json.dumps(value)}"
 
 
+def settings_of(variant: dict[str, Any]) -> dict[str, Any]:
+    """A variant leaves out what is off, but a reader must be told when blinding is."""
+    return {"blind": False} | variant
+
+
 def _distinguishing(variant: dict[str, Any], siblings: list[dict[str, Any]]) -> list[str]:
     return [
         setting(name, value)
-        for name, value in sorted(variant.items())
-        if any(other.get(name) != value for other in siblings)
+        for name, value in sorted(settings_of(variant).items())
+        if any(settings_of(other).get(name) != value for other in siblings)
     ]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from vulnbench_dagster.core.axes import declared_models
+from vulnbench_dagster.core.scorecard import Scorecard
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.targets import known_targets
 from vulnbench_dagster.reports import figures
@@ -16,6 +17,7 @@ from vulnbench_dagster.stats.metrics import BY_CATEGORY
 
 COUNTS = {"TP": "tp", "FP": "fp", "FN": "fn", "TN": "tn"}
 RATIOS = {"Precision": "precision", "Recall": "recall", "FPR": "fpr", "F1": "f1", "FP/case": "fp_per_case"}
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def standings_of(board: Board, dates: Dates) -> Standings:
         Row(
             each.name,
             each.score.value if each.score else None,
-            _cells(board, {name: found.value for name, found in each.estimates.items()}, each),
+            cells_of(each.scorecard, each.values),
             board.rank(each),
             each.score,
             tuple(_marks(board, each, dates)),
@@ -80,21 +82,16 @@ def standings_of(board: Board, dates: Dates) -> Standings:
     return Standings(board, rows + list(_baselines(board)), list(_notes(board, dates)))
 
 
-def _cells(
-    board: Board, values: Mapping[str, float | None], contender: Contender | None = None
-) -> dict[str, str]:
-    if contender:
-        values = {**values, **{name: contender.total(name) for name in COUNTS.values()}}
-    hidden = {board.headline}
+def cells_of(card: Scorecard, values: Mapping[str, float | None]) -> dict[str, str]:
+    """The columns after the score, for the family of this scorecard."""
+    hidden = {card.headline} | (set() if card.family == "contracts" else {"fp_per_case"})
     if values.get("fpr") is None:
         values = {**values, "tn": None}
-    if board.results[0].scorecard.family != "contracts":
-        hidden.add("fp_per_case")
     return {
         **{title: figures.count(values.get(name)) for title, name in COUNTS.items()},
         **{title: figures.ratio(values.get(name)) for title, name in RATIOS.items() if name not in hidden},
-        "Tokens": figures.count(contender.tokens or None) if contender else figures.UNDEFINED,
-        "Cost": figures.dollars(contender.total("cost_usd") if contender else None),
+        "Tokens": figures.count(values.get("tokens") or None),
+        "Cost": figures.dollars(values.get("cost_usd")),
     }
 
 
@@ -103,7 +100,7 @@ def _baselines(board: Board) -> Iterator[Row]:
     first = next((each for each in board.contenders if each.scored), None)
     if first is None:
         return
-    tp, fp, fn, tn = (first.total(name) or 0 for name in COUNTS.values())
+    tp, fp, fn, tn = (first.values[name] or 0 for name in COUNTS.values())
     real = tp + fn
     everything: dict[str, float | None] = {"tp": real, "fn": 0, "recall": 1 if real else None}
     nothing: dict[str, float | None] = {"tp": 0, "fp": 0, "fn": real, "recall": 0 if real else None, "f1": 0}
@@ -113,17 +110,14 @@ def _baselines(board: Board) -> Iterator[Row]:
         everything["f1"] = 2 * real / (2 * real + safe)
         nothing |= {"tn": safe, "fpr": 0, BY_CATEGORY: 0}
         marks = ()
-    yield Row("flag everything", everything.get(board.headline), _cells(board, everything), marks=marks)
-    yield Row("flag nothing", nothing.get(board.headline), _cells(board, nothing))
+    yield Row(
+        "flag everything", everything.get(board.headline), cells_of(first.scorecard, everything), marks=marks
+    )
+    yield Row("flag nothing", nothing.get(board.headline), cells_of(first.scorecard, nothing))
 
 
 def _marks(board: Board, contender: Contender, dates: Dates) -> Iterator[str]:
-    if contender.evaluation.is_mock:
-        yield "no real model"
-    if contender.status != "complete":
-        yield contender.status.replace("_", " ")
-    if contender.is_sample:
-        yield "sample"
+    yield from contender.caveats
     if board.members and len(contender.scored) < len(board.members):
         yield f"{len(contender.scored)} of {len(board.members)} targets"
     if contender.repeats:
@@ -157,8 +151,5 @@ def _notes(board: Board, dates: Dates) -> Iterator[str]:
         for note in dict.fromkeys(note for result in each.all_results for note in result.scorecard.notes):
             subjects[note].append(each.name)
     for note, names in subjects.items():
-        yield (
-            note
-            if len(names) == len(board.contenders) or note.startswith("mock ")
-            else f"{', '.join(names)}: {note}"
-        )
+        who = ", ".join(names) if len(names) <= _MOST_NAMED else f"{len(names)} detectors"
+        yield note if len(names) == len(board.contenders) else f"{who}: {note}"

@@ -1,4 +1,4 @@
-"""Detectors made of others, and the two that need no skill."""
+"""Detectors made of others."""
 
 from collections.abc import Sequence
 
@@ -12,8 +12,3 @@ def vote(items: Sequence[Item], needed: int) -> list[Item]:
         for item in items
     )
     return [item for item in voted if item.kind != "stray" or item.flagged(0)]
-
-
-def flag_all(items: Sequence[Item], flagged: bool) -> list[Item]:
-    """One side that flags every label, or none."""
-    return [item._replace(flags=(float(flagged),)) for item in items if item.kind != "stray"]

@@ -1,0 +1,60 @@
+"""Fills a workspace with stored results, without Dagster."""
+
+import json
+
+from tests.support.commands import vulnbench
+from tests.support.needs import shared_data
+from tests.support.suites import cwe_of
+from vulnbench_dagster.core.settings import Settings
+from vulnbench_dagster.core.targets import Target
+from vulnbench_dagster.corpora.targets import remember
+from vulnbench_dagster.pipeline.imports import score_submissions, store_submissions
+from vulnbench_dagster.pipeline.intake import submit_to_target
+from vulnbench_dagster.pipeline.launch import Launch
+
+
+def imported(workspace, target, report, tool, policy=None):
+    """What `vulnbench score` does."""
+    remember(workspace, target)
+    launch = Launch(workspace, Settings(policy=policy), {target.name: target})
+    submit_to_target(launch, target.name, report, tool)
+    store_submissions(launch, target.name)
+    return score_submissions(launch, target.name)
+
+
+def flagging(workspace, suite, tool, cases, *, name="suite", policy=None, message="tainted", errors=()):
+    """A tool's report that flags these cases of a suite."""
+    results = [
+        {
+            "check_id": "rule",
+            "path": f"case_{number:03}.py",
+            "start": {"line": 2},
+            "extra": {"message": message, "metadata": {"cwe": f"CWE-{cwe_of(number)}"}},
+        }
+        for number in cases
+    ]
+    report = suite.labels.with_name("report.json")
+    report.write_text(json.dumps({"results": results, "errors": list(errors)}))
+    return imported(workspace, suite.target.model_copy(update={"name": name}), report, tool, policy)
+
+
+def semgrep_and_zap(workspace):
+    folder = shared_data("owasp-java")
+    target = Target(name="java", ground_truth=folder / "expectedresults-1.2.csv")
+    imported(workspace, target, folder / "semgrep-1.190.json", "semgrep")
+    imported(workspace, target, folder / "Benchmark_1.2-ZAPweekly-20160905.xml", "zap")
+
+
+def realvuln(workspace, apps):
+    """Semgrep on these apps, and three runs of a model on pygoat."""
+    folder = shared_data("realvuln")
+    for app in apps:
+        target = Target(name=app, ground_truth=folder / "ground-truth" / f"realvuln-{app}")
+        for tool in sorted((folder / "scan-results" / f"realvuln-{app}").iterdir()):
+            imported(workspace, target, tool, tool.name, "realvuln")
+
+
+def written(folder, *arguments, expect=0):
+    """The JSON that a command writes to `-o`, and how it ended."""
+    ended = vulnbench(*arguments, "-o", folder / "out.json", expect=expect)
+    return json.loads((folder / "out.json").read_text()), ended

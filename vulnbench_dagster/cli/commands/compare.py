@@ -1,0 +1,25 @@
+from vulnbench_dagster.cli.choosing import Choice
+
+
+def command(
+    a: str, b: str, /, *more: str, fail_on_regression: bool = False, choice: Choice | None = None
+) -> int:
+    """Test whether B differs from A, on the cases that both were scored on. Makes no call.
+
+    Name a result by its tool or condition. Narrow it with commas: `C1,local:qwen3`, `B3,blind=false`,
+    `mytool,previous`. An evaluation id works too.
+
+    Parameters
+    ----------
+    a
+        The baseline.
+    b
+        What to set against it.
+    more
+        Others to set against it, with Holm's correction across all.
+    fail_on_regression
+        Exit 1 when any of them scores significantly below the baseline, or failed where it did not.
+    """
+    from vulnbench_dagster.cli.comparing import compare
+
+    return compare([a, b, *more], choice or Choice(), fail_on_regression)

@@ -1,0 +1,135 @@
+"""Finds the contenders that a command line names, all scored on the same labels under the same policy."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from vulnbench_dagster.core.errors import BadInput, unknown
+from vulnbench_dagster.core.evaluation import Evaluation
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.reports.contenders import Contender, contenders_of, setting, settings_of
+from vulnbench_dagster.reports.stored import Stored, current, history
+
+PREVIOUS = "previous"
+
+
+def select(
+    workspace: Workspace, selectors: Sequence[str], targets: Sequence[str] = (), policy: str | None = None
+) -> list[Contender]:
+    results = on_targets(history(workspace), targets)
+    found = [_matching(results, selector) for selector in selectors]
+    shared = _same_footing(selectors, found, policy)
+    tried = set.intersection(*({each.evaluation.target for each in group} for group in found))
+
+    def counts(result: Stored) -> bool:
+        """A failure is kept, so that it cannot pass for a target that was never tried."""
+        is_failure = result.scorecard.status == "failed" and result.evaluation.target in tried
+        return _footing(result) in shared or is_failure
+
+    chosen = [
+        _only(selector, list(filter(counts, group))) for selector, group in zip(selectors, found, strict=True)
+    ]
+    if len({frozenset(each.all_results) for each in chosen}) < len(chosen):
+        raise BadInput(f"{' and '.join(selectors)} name the same result twice.")
+    names = [each.name for each in chosen]
+    return [
+        replace(each, name=selector) if names.count(each.name) > 1 else each
+        for selector, each in zip(selectors, chosen, strict=True)
+    ]
+
+
+def on_targets(results: list[Stored], targets: Sequence[str]) -> list[Stored]:
+    """All of them when no target is named."""
+    if not results:
+        raise BadInput(
+            "This workspace holds no results yet. Make some with `vulnbench run` or `vulnbench score`."
+        )
+    known = {each.evaluation.target for each in results}
+    for name in targets:
+        if name not in known:
+            raise unknown("target", name, known)
+    return [each for each in results if not targets or each.evaluation.target in targets]
+
+
+def _terms(selector: str) -> set[str]:
+    return {term.strip().lower() for term in re.split("[,|·]", selector)} - {""}
+
+
+def _words(made: Evaluation) -> set[str]:
+    settings = (setting(name, value) for name, value in settings_of(made.variant_json).items())
+    words = (
+        made.target,
+        made.model or made.condition,
+        made.condition,
+        made.variant,
+        made.evaluation_id,
+        *settings,
+    )
+    return {word.lower() for word in words}
+
+
+def _matching(results: list[Stored], selector: str) -> list[Stored]:
+    terms = _terms(selector)
+    found = [each for each in results if terms - {PREVIOUS} <= _words(each.evaluation)]
+    if not found:
+        known = {
+            word for each in results for word in (each.evaluation.condition, each.evaluation.model) if word
+        }
+        raise unknown("result", selector, known)
+    if PREVIOUS in terms:
+        newest = {each.evaluation.evaluation_id for each in current(found)}
+        found = [each for each in found if each.evaluation.evaluation_id not in newest]
+        if not found:
+            raise BadInput(f"{selector}: no evaluation comes before the newest.")
+    found = current(found)
+    if not any(each.has_score for each in found):
+        raise BadInput(f"{selector} has no score. {found[0].scorecard.error}")
+    return found
+
+
+def _footing(result: Stored) -> tuple[str, str, str]:
+    return result.evaluation.target, result.scorecard.label_hash, result.scorecard.policy
+
+
+def _same_footing(
+    selectors: Sequence[str], found: Sequence[list[Stored]], policy: str | None
+) -> set[tuple[str, str, str]]:
+    """The labels and the policy on each target that all have a score on."""
+    scored = [[each for each in group if each.has_score] for group in found]
+    footings = [set(map(_footing, group)) for group in scored]
+    targets = set.intersection(*({target for target, _, _ in each} for each in footings))
+    if not targets:
+        where = (f"{name} on {min(each)[0]}" for name, each in zip(selectors, footings, strict=True))
+        raise BadInput(f"They share no target, so their labels differ: {', '.join(where)}.")
+    shared = set.intersection(*footings)
+    usable = [
+        each for each in scored[0] if _footing(each) in shared and policy in (None, each.scorecard.policy)
+    ]
+    if len({each.scorecard.family for each in usable}) > 1:
+        raise BadInput(f"Scores on {', '.join(sorted(targets))} cannot be pooled. Choose with --target.")
+    usable.sort(key=lambda each: each.scorecard.scored_at)
+    policy = usable[-1].scorecard.policy if usable else policy
+    chosen = {each.evaluation.target: _footing(each) for each in usable if each.scorecard.policy == policy}
+    if apart := sorted(targets - chosen.keys()):
+        how = (
+            f"{name} has policy {held} and labels {labels[:8]}"
+            for name, each in zip(selectors, footings, strict=True)
+            for target, labels, held in sorted(each)
+            if target == apart[0]
+        )
+        raise BadInput(
+            f"On {apart[0]} they were not all scored on the same labels under {policy or 'the same'} policy: "
+            f"{'; '.join(how)}. `vulnbench rescore` puts them on the same footing."
+        )
+    return set(chosen.values())
+
+
+def _only(selector: str, results: list[Stored]) -> Contender:
+    """Of several, the one with just that name, else the only full run."""
+    candidates = [each for each in contenders_of(results) if each.scored]
+    named = [each for each in candidates if _terms(each.name) <= _terms(selector)]
+    for narrowed in (candidates, named, [each for each in candidates if not each.is_sample]):
+        if len(narrowed) == 1:
+            return narrowed[0]
+    choices = "  ".join(each.name.replace(" · ", ",") for each in candidates)
+    raise BadInput(f"{selector} fits several results. Name one of:  {choices}")

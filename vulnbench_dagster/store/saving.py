@@ -38,7 +38,9 @@ def save_scorecard(
 ) -> None:
     """`tables` are rows for further relations, by name."""
     evaluation, scorecard = result.evaluation, result.scorecard
-    metrics = scorecard.metrics | {"score": scorecard.metrics.get(scorecard.headline)}
+    low, high = scorecard.intervals.get(scorecard.headline, (None, None))
+    headline = {"score": scorecard.metrics.get(scorecard.headline), "score_low": low, "score_high": high}
+    metrics = scorecard.metrics | headline
     flat = vars(evaluation) | vars(scorecard) | {each.name: metrics.get(each.name) for each in METRIC_COLUMNS}
     keys = _cell(evaluation) | {"scorecard_id": scorecard.scorecard_id, "policy": scorecard.policy}
 

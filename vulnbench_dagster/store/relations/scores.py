@@ -8,6 +8,8 @@ from vulnbench_dagster.store.schema import Column, Relation, columns_of
 
 METRIC_COLUMNS = (
     Column("score", "DOUBLE", "The value of the headline metric."),
+    Column("score_low", "DOUBLE", "Lower end of its 95% interval. intervals has those of the other metrics."),
+    Column("score_high", "DOUBLE", "Upper end of its 95% interval."),
     Column("tp", "BIGINT", "True positives. Null without a result."),
     Column("fp", "BIGINT", "False positives."),
     Column("fn", "BIGINT", "False negatives."),

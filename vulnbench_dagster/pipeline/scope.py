@@ -33,9 +33,9 @@ def scope_of(launch: Launch, target: str, needs: Needs, knobs: Knobs, *, for_mod
     corpus = launch.corpus(target)
     if needs == "source" and not corpus.root:
         raise NotApplicable(f"The target {target} has no source folder.")
-    if needs == "url" and not corpus.target.url:
-        raise NotApplicable(f"The target {target} has no URL of a running app.")
     scan_in = knobs.scan_in if isinstance(knobs, SavedScanKnobs) else None
+    if needs == "url" and not (corpus.target.url or scan_in):
+        raise NotApplicable(f"The target {target} has no URL of a running app.")
     # A running app cannot be disguised from its scanner, nor source from a scan that is already made.
     blind = is_blind(launch, target) and (for_model or (needs == "source" and not scan_in))
     if blind:

@@ -11,7 +11,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from vulnbench_dagster.cli import commands
-from vulnbench_dagster.cli.terminal import complain
+from vulnbench_dagster.cli.terminal import can_ask, complain
 from vulnbench_dagster.core.errors import BadInput, VulnbenchError
 
 INTERRUPTED = 130
@@ -22,7 +22,8 @@ def application(only: str | None = None) -> App:
     app = App(
         name="vulnbench",
         help="Measure vulnerability detectors: scanners, language models and hybrids.",
-        help_epilogue="Add `--debug` to any command for logs and tracebacks.",
+        help_epilogue="With no command, in a terminal, it asks what to run. "
+        "Add `--debug` to any command for logs and tracebacks.",
         version=lambda: version("vulnbench-dagster"),
         default_parameter=Parameter(negative=(), consume_multiple=True),
         result_action="return_value",
@@ -40,6 +41,10 @@ def run(arguments: Sequence[str]) -> int:
         logging.basicConfig()
         logging.getLogger("vulnbench_dagster").setLevel(logging.DEBUG)
     try:
+        if not arguments and can_ask():
+            from vulnbench_dagster.cli.interactive import session
+
+            return session()
         return application(next(iter(arguments), None))(arguments, exit_on_error=False) or 0
     except CycloptsError:
         return 2

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -86,12 +87,18 @@ def is_modified(folder: Path) -> bool:
     return bool(_must(folder, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"))
 
 
-def changed_since(folder: Path, commit: str) -> set[str]:
-    """The tracked files that now differ from `commit`, other than in their mode or line endings."""
+def changed_since(folder: Path, commit: str, files: Collection[str]) -> set[str]:
+    """Those of `files` that now differ from `commit`, other than in their mode or line endings."""
     if not _REF.fullmatch(commit) or not (full := _commit(folder, commit)):
         raise CheckoutFailed(f"{folder} does not hold the commit {commit[:12]}.")
-    options = ("--numstat", "-z", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-cr-at-eol")
-    rows = _must(folder, "--no-optional-locks", "diff", *options, full, "--").split("\0")
+    diff = ("--no-optional-locks", "--literal-pathspecs", "diff", "-z", "--no-renames", "--no-ext-diff", full)
+    # Names first: a partial clone lacks the old text of files that do not matter here.
+    touched = set(_must(folder, *diff, "--name-only", "--").split("\0")).intersection(files)
+    if not touched:
+        return set()
+    rows = _must(folder, *diff, "--numstat", "--no-textconv", "--ignore-cr-at-eol", "--", *touched).split(
+        "\0"
+    )
     return {row.split("\t", 2)[2] for row in rows if row and not row.startswith("0\t0\t")}
 
 

@@ -25,7 +25,7 @@ def check_unmoved(
     elif commit and head(root):
         # Labels that are prose, or that name a case, may be about any file.
         labelled = {path for file in _labelled_files(truth) if (path := index.resolve(file))}
-        moved = _not_as_committed(root, commit) & (labelled or set(examined))
+        moved = _not_as_committed(root, commit, labelled or examined)
     elif commit:
         return "The source is no git checkout, so it was not checked against the commit of its labels."
     else:
@@ -51,9 +51,9 @@ def _not_as_hashed(root: Path, index: PathIndex, checksums: Mapping[str, str]) -
     }
 
 
-def _not_as_committed(root: Path, commit: str) -> set[str]:
+def _not_as_committed(root: Path, commit: str, files: Collection[str]) -> set[str]:
     try:
-        return changed_since(root, commit)
+        return changed_since(root, commit, files)
     except CheckoutFailed as error:
         raise BadInput(
             f"The source may have moved away from its labels: {error} {_way_back(commit)}"

@@ -46,14 +46,14 @@ class Installer:
 
     def fetch(self, name: str, folder: Path) -> None:
         """Bring an app to its pinned commit. A copy that is no git checkout stays as it is."""
+        self._check_name_is_free(name)
         if head(folder) or not folder.is_dir() or not any(folder.iterdir()):
             self._check_out(name, catalog().apps[name], folder)
 
     def link(self, name: str, folder: Path, settings: Mapping[str, Any]) -> Corpus:
         """Declare an app whose source is in `folder`."""
         app = catalog().apps[name]
-        if name in declared_targets(self.workspace) and name not in self.installed():
-            raise BadInput(f"A target of your own is declared as {name}. Remove or rename it first.")
+        self._check_name_is_free(name)
         if labels := catalog().label_repositories.get(app.labels_from or ""):
             self._check_out(f"the labels of {name}", labels, app.labels_folder(self.workspace, folder))
         return declare(self.workspace, name, {"source": folder, **settings})
@@ -99,6 +99,10 @@ class Installer:
         if root and (commit := head(root)) and not is_modified(root):
             return declare(self.workspace, name, {"commit": commit})
         return corpus
+
+    def _check_name_is_free(self, name: str) -> None:
+        if name in declared_targets(self.workspace) and name not in self.installed():
+            raise BadInput(f"A target of your own is declared as {name}. Remove or rename it first.")
 
     def _check_out(self, what: str, pin: Pin, folder: Path) -> None:
         if head(folder) != pin.commit:

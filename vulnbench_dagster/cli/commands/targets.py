@@ -61,13 +61,12 @@ def manage(
     from vulnbench_dagster.cli.terminal import can_ask
     from vulnbench_dagster.core.errors import BadInput
     from vulnbench_dagster.core.workspace import Workspace
-    from vulnbench_dagster.corpora.catalog import catalog
 
     workspace = Workspace.current()
     if listing + (everything or update) + (path is not None) > 1:
         raise BadInput("Give one of --list, --path, and --all or --update.")
     if everything:
-        return adding.install(workspace, catalog().apps)
+        return adding.install_all(workspace)
     if update:
         return adding.update(workspace)
     if path is not None:

@@ -6,14 +6,14 @@ from typing import Any
 
 from vulnbench_dagster.cli.commands.targets import AddOptions
 from vulnbench_dagster.cli.progress import Lines
-from vulnbench_dagster.cli.targets.listing import summary
 from vulnbench_dagster.cli.terminal import complain, printable, say
 from vulnbench_dagster.core.errors import BadInput, VulnbenchError, unknown
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.catalog import catalog
 from vulnbench_dagster.corpora.corpus import Corpus
 from vulnbench_dagster.corpora.declaring import declare
-from vulnbench_dagster.corpora.targets import declared_targets, known_targets, remembered_targets
+from vulnbench_dagster.corpora.summary import summary
+from vulnbench_dagster.corpora.targets import bundled_targets, declared_targets, known_targets
 from vulnbench_dagster.pipeline.installing import Installer
 
 Outcome = Corpus | VulnbenchError
@@ -29,7 +29,8 @@ def add(workspace: Workspace, name: str, options: AddOptions) -> int:
     if options.repository or options.commit:
         raise BadInput("--repository and --commit are for an app of your own, which needs --ground-truth.")
     known, app = known_targets(workspace), catalog().spelling(name)
-    if app and (name not in known or catalog().app_of(known[name])):
+    declared = declared_targets(workspace)
+    if app and (name not in declared or catalog().app_of(declared[name])):
         copy = given.pop("source", None)
         if copy and not copy.is_dir():
             raise BadInput(f"{copy} is no folder. Leave out --source to clone {app}.")
@@ -41,29 +42,35 @@ def add(workspace: Workspace, name: str, options: AddOptions) -> int:
     if name not in known:
         problem = unknown("app", name, {*catalog().apps, *known})
         raise BadInput(f"{problem} An app of your own needs --ground-truth.")
-    if name in remembered_targets(workspace).keys() - declared_targets(workspace).keys():
+    if name in known.keys() - declared.keys() - bundled_targets().keys():
         given = known[name].model_dump(exclude_defaults=True, exclude={"name"}) | given
     return report([declare(workspace, name, given)])
 
 
-def install(workspace: Workspace, names: Iterable[str]) -> int:
-    """Bring each app to its pinned commit. One that fails costs only itself."""
+def install_all(workspace: Workspace) -> int:
+    return _install(workspace, dict.fromkeys(catalog().apps, ()))
+
+
+def update(workspace: Workspace) -> int:
+    if not (installed := Installer(workspace).installed()):
+        say("No app of the catalog is installed.")
+    apps = {
+        name: [project for each in targets for project in each.only] for name, targets in installed.items()
+    }
+    return _install(workspace, apps)
+
+
+def _install(workspace: Workspace, apps: Mapping[str, Sequence[str]]) -> int:
+    """Bring each app, or these projects of it, to its pinned commit. One that fails costs only itself."""
     installer, code = Installer(workspace, Lines()), 0
-    for name in names:
+    for name, projects in apps.items():
         folder = installer.folder(name)
-        projects = [project for target in installer.installed().get(name, ()) for project in target.only]
         try:
             installer.fetch(name, folder)
             code |= report(link(installer, name, folder, projects, {}))
         except VulnbenchError as error:
             code |= report([VulnbenchError(f"{name}: {error}")])
     return code
-
-
-def update(workspace: Workspace) -> int:
-    if not (names := Installer(workspace).installed()):
-        say("No app of the catalog is installed.")
-    return install(workspace, names)
 
 
 def link(
@@ -82,7 +89,7 @@ def report(outcomes: Iterable[Outcome]) -> int:
             complain(str(outcome))
             code = 1
             continue
-        print(printable(f"{outcome.target.name} is declared: {summary(outcome)}."), flush=True)
+        print(printable(f"{outcome.target.name} is declared: {summary(outcome)}"), flush=True)
         for caveat in outcome.caveats:
             say(caveat)
         is_prose |= outcome.label_format.answer == "prose"

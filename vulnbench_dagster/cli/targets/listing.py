@@ -5,12 +5,11 @@ from pathlib import Path
 
 from vulnbench_dagster.cli.terminal import print_table
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.labels import GroundTruth
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.catalog import catalog
-from vulnbench_dagster.corpora.corpus import Corpus
 from vulnbench_dagster.corpora.labels import read_labels
+from vulnbench_dagster.corpora.summary import marks
 from vulnbench_dagster.corpora.targets import bundled_targets, declared_targets, find_target, known_targets
 from vulnbench_dagster.pipeline.installing import Installer
 
@@ -32,13 +31,6 @@ def source_of(workspace: Workspace, name: str) -> Path:
     return folder
 
 
-def summary(corpus: Corpus) -> str:
-    labels = corpus.truth.labels
-    real = sum(label.vulnerable for label in labels)
-    marks = f" ({', '.join(marks)})" if (marks := _marks(corpus.truth)) else ""
-    return f"{len(corpus.files)} files; {real} vulnerable and {len(labels) - real} safe labels{marks}"
-
-
 def describe(target: Target) -> tuple[str, str]:
     """What it is, and who made its labels."""
     if name := catalog().app_of(target):
@@ -49,11 +41,7 @@ def describe(target: Target) -> tuple[str, str]:
         truth = read_labels(target)[1]
     except BadInput:
         return about, "cannot be read"
-    return about, ", ".join(_marks(truth) or [f"{truth.kind} format"])
-
-
-def _marks(truth: GroundTruth) -> list[str]:
-    return ["model-labelled"] * truth.model_labelled + ["partial"] * truth.partial
+    return about, ", ".join(marks(truth) or [f"{truth.kind} format"])
 
 
 def _rows(workspace: Workspace) -> Iterator[tuple[str, ...]]:

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.audit_sites import serve
 from tests.support.repositories import commit_files, git
 from vulnbench_dagster.corpora.checkout import CheckoutFailed, check_reachable, checkout, head
 
@@ -90,3 +91,16 @@ def test_git_settings_in_the_environment_apply(remote, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_KEY_0", f"url.{remote.address}.insteadOf")
     monkeypatch.setenv("GIT_CONFIG_VALUE_0", "file:///elsewhere")
     assert checkout("file:///elsewhere", remote.old, remote.copy).commit == remote.old
+
+
+def test_a_busy_server_is_asked_again_and_one_that_wants_a_login_is_not(monkeypatch):
+    monkeypatch.setattr("vulnbench_dagster.corpora.checkout.RETRY_SECONDS", (0, 0))
+    refs = "/code/info/refs?service=git-upload-pack"
+    with serve() as site:
+        site.pages = {refs: f"{'a' * 40}\trefs/heads/main\n", "/code/HEAD": "ref: refs/heads/main\n"}
+        site.failures[refs] = [429, 503]
+        check_reachable(f"{site.url}/code")
+        site.failures[refs] = [401]
+        with pytest.raises(CheckoutFailed, match="removed, or is private"):
+            check_reachable(f"{site.url}/code")
+        assert site.requests.count(refs) == 4

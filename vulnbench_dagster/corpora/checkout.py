@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
+import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from vulnbench_dagster.core.secrets import redact
 
 FETCH_SECONDS = 900
 PROBE_SECONDS = 60
+RETRY_SECONDS = (2, 10)
 
 # Addresses and refs come from other people's files. None of these shapes can be an option,
 # a `helper::` address or a refspec.
@@ -28,8 +30,18 @@ _ENVIRONMENT = {
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
     "GIT_LFS_SKIP_SMUDGE": "1",
+    "LC_ALL": "C",
 }
-_OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "core.autocrlf=false")
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=false",
+    "core.autocrlf=false",
+    # After a large fetch git would go on packing in the background, in a folder that is about to move.
+    "maintenance.auto=false",
+    "gc.auto=0",
+)
+_OPTIONS = [word for setting in _SETTINGS for word in ("-c", setting)]
+_PASSING_TROUBLE = re.compile(r"returned error: (408|429|5\d\d)|RPC failed|early EOF|Connection reset")
 
 
 class CheckoutFailed(CellFailed):
@@ -63,7 +75,7 @@ def checkout(address: str, ref: str, folder: Path, *, update: bool = False) -> C
         if _is_at(folder, current, ref, update):
             return Checkout(folder, current, is_pinned(ref))
         if is_modified(folder):
-            raise CheckoutFailed(f"{folder} has local changes. Commit or remove them first.")
+            raise CheckoutFailed(f"{folder} has local changes. Stash or remove them first.")
         return Checkout(folder, _move(folder, address, ref), is_pinned(ref))
     if folder.is_file() or (folder.exists() and any(folder.iterdir())):
         raise CheckoutFailed(f"{folder} exists and is no git checkout. Move it away first.")
@@ -155,7 +167,13 @@ def _commit(folder: Path, name: str) -> str | None:
 
 def _must(folder: Path, *arguments: str, timeout: float = FETCH_SECONDS) -> str:
     process = _git(folder, *arguments, timeout=timeout)
+    for pause in RETRY_SECONDS:
+        if process.returncode != 0 and _PASSING_TROUBLE.search(process.stderr):
+            time.sleep(pause)
+            process = _git(folder, *arguments, timeout=timeout)
     if process.returncode != 0:
+        if "could not read Username" in process.stderr:  # GitHub asks for a login in place of a 404
+            raise CheckoutFailed("The repository has been removed, or is private: the server wants a login.")
         raise CheckoutFailed(f"git failed: {' '.join(last_words(process).split())}")
     return process.stdout.strip()
 

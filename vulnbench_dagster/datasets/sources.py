@@ -46,8 +46,8 @@ class Sources:
         name, count = Counter(map(target_name, projects)).most_common(1)[0]
         if count > 1:
             raise BadInput(f"{count} projects would share the target name {name!r}. Change their ids.")
-        if self.local and not self.local.is_dir():
-            raise BadInput(f"The local copy {self.local} is not a folder.")
+        if self.local and not any(map(_is_repository, [self.local, *self.local.glob("*")])):
+            raise BadInput(f"{self.local} is no git repository, and holds none.")
         if self.local and _is_repository(self.local) and sum(len(each.codebases) for each in projects) > 1:
             raise BadInput(
                 f"{self.local} is one repository, and the projects have several. "

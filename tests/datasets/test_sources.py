@@ -9,7 +9,7 @@ from tests.support.repositories import commit_files, git
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.corpora.corpus import load_corpus
-from vulnbench_dagster.corpora.targets import find_target
+from vulnbench_dagster.corpora.targets import declared_targets, find_target
 from vulnbench_dagster.datasets.steps import CheckingOut
 
 
@@ -91,6 +91,16 @@ def test_globs_narrow_a_target_and_outlive_another_checkout(check_out, workspace
     check_out(entry, exclude=["*/Fee.sol"])
     check_out(entry)
     assert load_corpus(find_target(workspace, "a")).files == ("src/Kiln.sol",)
+
+
+def test_only_projects_that_can_be_scored_are_declared_and_only_on_request(check_out, workspace, kiln):
+    code = [(str(kiln.folder), kiln.old)]
+    projects = project("a_2025_03", codebases=code), project("bare"), project("clean", [], code)
+    check_out(*projects)
+    assert declared_targets(workspace) == {}
+    remembered = find_target(workspace, "a_2025_03")
+    assert list(check_out(*projects, declare=True).problems) == ["bare", "clean"]
+    assert declared_targets(workspace) == {"a_2025_03": remembered}
 
 
 def test_an_id_is_never_a_path(check_out, workspace, kiln):

@@ -18,6 +18,8 @@ class DatasetOptions(BaseModel):
     """How far back to go."""
     min_vulnerabilities: int = Field(5, ge=0)
     min_high_critical: int = Field(1, ge=0)
+    declare: bool = False
+    """Add the projects that are checked out to partitions/targets.toml, so that automation runs them."""
     pause: float = Field(1.0, ge=0, le=600)
     """Seconds between two requests. It doubles with each retry."""
     attempts: int = Field(4, ge=1, le=10)

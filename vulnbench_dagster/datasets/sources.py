@@ -1,7 +1,7 @@
 """Checks out each project of a data set, and makes it a target."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.audit_sets import Codebase, Project, dump
 from vulnbench_dagster.corpora.audit_sources import folders_of
 from vulnbench_dagster.corpora.checkout import CheckoutFailed, checkout, is_pinned
+from vulnbench_dagster.corpora.declaring import declare
 from vulnbench_dagster.corpora.naming import name_from
 from vulnbench_dagster.corpora.targets import remember, remembered_targets
 
@@ -91,23 +92,39 @@ class Sources:
 
 
 def register(
-    workspace: Workspace, data_set: Path, projects: Sequence[Project], sources: Path, **given: object
-) -> None:
-    """`given` are further fields of the targets. A project whose code is missing can still be scored."""
+    workspace: Workspace,
+    data_set: Path,
+    projects: Sequence[Project],
+    sources: Path,
+    globs: Mapping[str, object],
+) -> list[Target]:
+    """Also a project whose code is missing, since a report on it can still be scored."""
     known = remembered_targets(workspace)
+    targets = []
     for project in projects:
         name = target_name(project)
         fields = {
             "name": name,
             "ground_truth": data_set,
             "source": sources / name,
-            "kind": "scabench",
             "only": (project.project_id,),
             "published": project.published,
         }
-        earlier = known[name].model_dump() if name in known else {}
-        changes = {key: value for key, value in given.items() if value}
-        remember(workspace, Target.model_validate(earlier | fields | changes))
+        earlier = known[name].model_dump(include={"include", "exclude"}) if name in known else {}
+        targets.append(Target.model_validate({**earlier, **fields, **globs}))
+        remember(workspace, targets[-1])
+    return targets
+
+
+def declare_all(workspace: Workspace, targets: Sequence[Target]) -> dict[str, str]:
+    """Returns why each that cannot be scored was left undeclared."""
+    refused = {}
+    for target in targets:
+        try:
+            declare(workspace, target.name, target.model_dump(exclude_defaults=True, exclude={"name"}))
+        except BadInput as error:
+            refused[target.name] = str(error)
+    return refused
 
 
 def target_name(project: Project) -> str:

@@ -18,7 +18,7 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.audit_sets import Project, dump, read_entries, read_projects, select
 from vulnbench_dagster.datasets.curate import curate, curated
 from vulnbench_dagster.datasets.options import DatasetOptions
-from vulnbench_dagster.datasets.sources import Fetched, Sources, register
+from vulnbench_dagster.datasets.sources import Fetched, Sources, declare_all, register
 
 
 @dataclass(frozen=True)
@@ -162,12 +162,15 @@ class CheckingOut(Step):
     """A clone, or a folder of clones, to fetch from in place of the network."""
     update: bool = False
     """Move unpinned code bases to their branch's newest commit."""
+    declare: bool | None = None
+    """Also add the projects to partitions/targets.toml, so that backfills and automation run them."""
     include: tuple[str, ...] = ()
     """Globs. Detectors examine only the files that match one."""
     exclude: tuple[str, ...] = ()
     """Globs of files that detectors do not examine."""
 
     def check(self, workspace: Workspace) -> None:
+        DatasetOptions.of(workspace)
         sources = self._sources(workspace)
         sources.check(self._projects(workspace)[1])
         check_writable(sources.record)
@@ -176,13 +179,17 @@ class CheckingOut(Step):
         sources, (data_set, projects) = self._sources(workspace), self._projects(workspace)
         with workspace.lock("sources"):
             fetched = sources.fetch(projects, progress)
-            register(
-                workspace, data_set, projects, sources.folder, include=self.include, exclude=self.exclude
-            )
+        globs = {name: list(given) for name in ("include", "exclude") if (given := getattr(self, name))}
+        targets = register(workspace, data_set, projects, sources.folder, globs)
         errors = {name: [each.error for each in fetched[name] if each.error] for name in fetched}
         problems = {name: " ".join(reasons) for name, reasons in errors.items() if reasons}
+        headline = (
+            f"{len(fetched) - len(problems)} of {len(fetched)} projects are checked out in {sources.folder}."
+        )
+        if DatasetOptions.of(workspace, declare=self.declare).declare:
+            problems |= declare_all(workspace, [each for each in targets if each.name not in problems])
         return Summary(
-            f"{len(fetched) - len(problems)} of {len(fetched)} projects are checked out in {sources.folder}.",
+            headline,
             ("Target", "Repository", "Commit", "State"),
             [
                 (name, each.repo_url, (each.commit or "")[:12], _state(each))

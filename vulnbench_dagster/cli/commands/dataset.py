@@ -83,6 +83,7 @@ def checkout(
     output: Output = None,
     local: Path | None = None,
     update: bool = False,
+    declare: bool | None = None,
     include: list[str] | None = None,
     exclude: list[str] | None = None,
     plain: bool = False,
@@ -101,6 +102,8 @@ def checkout(
         A clone, or a folder of clones, to fetch from in place of the network.
     update
         Move unpinned code bases to their branch's newest commit.
+    declare
+        Also add the projects to `partitions/targets.toml`, so that backfills and automation run them.
     include
         Globs. Detectors examine only the files that match one.
     exclude
@@ -112,4 +115,4 @@ def checkout(
     from vulnbench_dagster.datasets.steps import CheckingOut
 
     choice = {"dataset": dataset, "project": project, "include": include, "exclude": exclude}
-    return build(CheckingOut, plain, output=output, local=local, update=update, **choice)
+    return build(CheckingOut, plain, output=output, local=local, update=update, declare=declare, **choice)

@@ -9,6 +9,7 @@ from tests.support.repositories import commit_files, git
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.corpora.corpus import load_corpus
+from vulnbench_dagster.corpora.labels import read_labels
 from vulnbench_dagster.corpora.targets import declared_targets, find_target
 from vulnbench_dagster.datasets.steps import CheckingOut
 
@@ -32,7 +33,7 @@ def check_out(workspace, tmp_path):
 
 
 def notes(workspace, name):
-    return " ".join(load_corpus(find_target(workspace, name)).truth.details["notes"])
+    return " ".join(read_labels(find_target(workspace, name))[1].details["notes"])
 
 
 def test_a_project_becomes_a_target_at_its_commit_with_its_date(check_out, workspace, kiln):
@@ -75,6 +76,8 @@ def test_source_that_is_not_what_was_audited_is_flagged(check_out, workspace, ki
     assert "local changes" in notes(workspace, "a")
     git(folder, "commit", "--all", "--message=mend")
     assert f"the audit was of {kiln.new[:12]}" in notes(workspace, "a")
+    with pytest.raises(BadInput, match="moved away"):
+        load_corpus(find_target(workspace, "a"))
 
 
 @pytest.mark.parametrize("local", ["clones", "clones/kiln"])

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.files import parse_json, read_text, write_atomically
@@ -14,7 +15,6 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.audit_sets import Codebase, Project, dump
 from vulnbench_dagster.corpora.audit_sources import folders_of
 from vulnbench_dagster.corpora.checkout import CheckoutFailed, checkout, is_pinned
-from vulnbench_dagster.corpora.declaring import declare
 from vulnbench_dagster.corpora.naming import name_from
 from vulnbench_dagster.corpora.targets import remember, remembered_targets
 
@@ -70,6 +70,17 @@ class Sources:
         progress.finish(_TASK)
         return fetched
 
+    def settings(self, project: Project, data_set: Path) -> dict[str, Any]:
+        """Those of the project's target."""
+        refs = [codebase.ref.lower() for codebase in project.codebases]
+        return {
+            "source": self.folder / target_name(project),
+            "ground_truth": data_set,
+            "only": [project.project_id],
+            "commit": refs[0] if len(refs) == 1 and is_pinned(refs[0]) else None,
+            "published": project.published,
+        }
+
     def _fetch(self, project: Project, codebase: Codebase, folder: Path) -> Fetched:
         asked = Fetched(redact(codebase.repo_url), codebase.ref, is_pinned(codebase.ref))
         try:
@@ -91,40 +102,11 @@ class Sources:
         write_atomically(self.record, dump({**earlier, name: [asdict(each) for each in fetched]}))
 
 
-def register(
-    workspace: Workspace,
-    data_set: Path,
-    projects: Sequence[Project],
-    sources: Path,
-    globs: Mapping[str, object],
-) -> list[Target]:
-    """Also a project whose code is missing, since a report on it can still be scored."""
-    known = remembered_targets(workspace)
-    targets = []
-    for project in projects:
-        name = target_name(project)
-        fields = {
-            "name": name,
-            "ground_truth": data_set,
-            "source": sources / name,
-            "only": (project.project_id,),
-            "published": project.published,
-        }
-        earlier = known[name].model_dump(include={"include", "exclude"}) if name in known else {}
-        targets.append(Target.model_validate({**earlier, **fields, **globs}))
-        remember(workspace, targets[-1])
-    return targets
-
-
-def declare_all(workspace: Workspace, targets: Sequence[Target]) -> dict[str, str]:
-    """Returns why each that cannot be scored was left undeclared."""
-    refused = {}
-    for target in targets:
-        try:
-            declare(workspace, target.name, target.model_dump(exclude_defaults=True, exclude={"name"}))
-        except BadInput as error:
-            refused[target.name] = str(error)
-    return refused
+def register(workspace: Workspace, name: str, settings: Mapping[str, Any]) -> None:
+    """Globs that an earlier checkout gave the target stay."""
+    known = remembered_targets(workspace).get(name)
+    earlier = known.model_dump(include={"include", "exclude"}) if known else {}
+    remember(workspace, Target.model_validate({**earlier, **settings, "name": name}))
 
 
 def target_name(project: Project) -> str:

@@ -16,9 +16,10 @@ from vulnbench_dagster.core.files import check_writable, write_atomically
 from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.audit_sets import Project, dump, read_entries, read_projects, select
+from vulnbench_dagster.corpora.declaring import declare
 from vulnbench_dagster.datasets.curate import curate, curated
 from vulnbench_dagster.datasets.options import DatasetOptions
-from vulnbench_dagster.datasets.sources import Fetched, Sources, declare_all, register
+from vulnbench_dagster.datasets.sources import Fetched, Sources, register, target_name
 
 
 @dataclass(frozen=True)
@@ -179,15 +180,22 @@ class CheckingOut(Step):
         sources, (data_set, projects) = self._sources(workspace), self._projects(workspace)
         with workspace.lock("sources"):
             fetched = sources.fetch(projects, progress)
-        globs = {name: list(given) for name in ("include", "exclude") if (given := getattr(self, name))}
-        targets = register(workspace, data_set, projects, sources.folder, globs)
         errors = {name: [each.error for each in fetched[name] if each.error] for name in fetched}
         problems = {name: " ".join(reasons) for name, reasons in errors.items() if reasons}
         headline = (
             f"{len(fetched) - len(problems)} of {len(fetched)} projects are checked out in {sources.folder}."
         )
-        if DatasetOptions.of(workspace, declare=self.declare).declare:
-            problems |= declare_all(workspace, [each for each in targets if each.name not in problems])
+        globs = {name: list(given) for name in ("include", "exclude") if (given := getattr(self, name))}
+        declares = DatasetOptions.of(workspace, declare=self.declare).declare
+        for project in projects:
+            name, settings = target_name(project), sources.settings(project, data_set) | globs
+            # Also without its code, since a report on it can still be scored.
+            register(workspace, name, settings)
+            try:
+                if declares and name not in problems:
+                    declare(workspace, name, settings)
+            except BadInput as error:
+                problems[name] = str(error)
         return Summary(
             headline,
             ("Target", "Repository", "Commit", "State"),

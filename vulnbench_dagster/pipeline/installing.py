@@ -70,13 +70,7 @@ class Installer:
             target = target_name(project)
             self.progress.say(f"Checking out {target} in {sources.folder}")
             [fetched] = sources.fetch([project], Progress()).values()
-            own = {
-                "source": sources.folder / target,
-                "ground_truth": folder / catalog().apps[name].ground_truth,
-                "only": [project.project_id],
-                "commit": fetched[0].commit if len(fetched) == 1 and fetched[0].pinned else None,
-                "published": project.published,
-            }
+            own = sources.settings(project, folder / catalog().apps[name].ground_truth)
             try:
                 if errors := [each.error for each in fetched if each.error]:
                     raise VulnbenchError(" ".join(errors))

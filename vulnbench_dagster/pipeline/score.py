@@ -157,5 +157,8 @@ def _caveats(evaluation: Evaluation, truth: GroundTruth) -> list[str]:
         "mock is no real model: its figures show only that the wiring works.": evaluation.is_mock,
         "The labels are model-labelled.": truth.model_labelled,
         "The labels are partial, so some false positives may be real bugs.": truth.partial,
+        "Audit findings name no file, so all of them count against this sample, and its recall is too low.": (
+            evaluation.is_sample and truth.family == "audit"
+        ),
     }
     return [caveat for caveat, applies in caveats.items() if applies]

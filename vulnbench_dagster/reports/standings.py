@@ -131,6 +131,8 @@ def _notes(board: Board, dates: Dates) -> Iterator[str]:
         yield "= marks a tie: a paired test cannot tell these apart."
     if any(each.score and each not in board.ranked for each in board.contenders):
         yield "No rank goes to mock, to an incomplete run, or to a run of a part beside one of the whole."
+    if len(judges := sorted({each.scorecard.scoring.get("judge", "") for each in board.results} - {""})) > 1:
+        yield f"Different models judged these ({', '.join(judges)}). `rescore --judge` puts them under one."
     best = board.ranked[0].score if board.ranked else None
     if best and best.low <= 0 and board.headline == BY_CATEGORY:
         yield "No ranked detector is shown to beat flagging everything, or nothing."

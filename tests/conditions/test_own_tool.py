@@ -1,14 +1,24 @@
 import json
+import shutil
+import subprocess
 import sys
 
 import pytest
 
+from tests.support.commands import sql, vulnbench
+from tests.support.needs import ROOT, program
+from tests.support.suites import counts, run_cell
 from vulnbench_dagster.conditions import conditions
 from vulnbench_dagster.conditions.workbench import Workbench
 from vulnbench_dagster.core.errors import BadInput, CellFailed, NotApplicable
 from vulnbench_dagster.core.knobs import SampleKnobs
+from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.source import View
-from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.core.workspace import BUNDLED, Workspace
+from vulnbench_dagster.pipeline.estimate import estimate
+from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.pipeline.plan import plan
+from vulnbench_dagster.store.loading import load_outcome
 
 PRELUDE = """import json, os, sys
 source, output = sys.argv[1:3]
@@ -107,6 +117,7 @@ def test_a_file_that_the_tool_could_not_finish_is_not_ok(shop):
         ("pass", {}, "wrote no file"),
         ("open(output, 'w')", {}, "is empty"),
         ("open(output, 'w').write('All clear.')", {}, "no report of a known shape"),
+        ("report('/elsewhere/b.py')", {}, "No finding of mine is in a file that it was given"),
         ("report(paths={'scanned': []})", {}, "examined no file"),
         ("import time; time.sleep(600)", {"timeout": 0.2}, "did not finish within 0.2 s"),
         ("", {"command": ["no-such-scanner", "{source}"]}, "Cannot start no-such-scanner"),
@@ -144,6 +155,7 @@ def test_only_a_command_that_takes_a_model_has_that_axis(shop):
         ('[mine]\ncommand = ["scan", "{sorce}"]', "must hold {source}"),
         ('[mine]\ncommand = ["scan", "{source}"]\ntime_out = 3', "time_out"),
         ('[mine]\ncommand = ["scan", "{source}"]\nlanguages = ["pyhton"]', "'pyhton' is none of"),
+        ('[mine]\ncommand = ["scan", "{source}", "{model}"]\nfree = true', "cannot be declared free"),
         ('[B1]\ncommand = ["scan", "{source}"]', "'B1' cannot name a tool"),
         ('[my-tool]\ncommand = ["scan", "{source}"]', "'my-tool' cannot name a tool"),
     ],
@@ -156,3 +168,81 @@ def test_a_bad_declaration_is_refused(shop, toml, cause):
 def test_a_missing_resource_is_refused_before_any_work(shop):
     with pytest.raises(BadInput, match="resources/rules, which is not in the workspace"):
         shop.tool("", "resources/rules").check(shop.bench)
+
+
+AGENT = """
+results = [
+    {"check_id": "r", "path": name, "extra": {"message": str(sys.argv[3:]) + name + open(name).read(),
+                                              "metadata": {"cwe": "CWE-89"}}}
+    for name in os.listdir(source) if "request" in open(name).read()
+]
+json.dump({"results": results}, open(output, "w"))
+"""
+
+
+@pytest.fixture
+def agent(tmp_path, provider):
+    """Declares a tool that calls SQL injection wherever a request is read. Returns its workspace."""
+
+    def declare(*more, **keys):
+        shop.tool(AGENT, *more, **keys)
+        return shop.workspace
+
+    shop = Shop(tmp_path)
+    (shop.workspace.resources / "prices.toml").write_text('["api:openai:one"]\ninput = 1\noutput = 1\n')
+    return declare
+
+
+def test_a_blinded_target_is_blinded_for_the_tool_and_scored_on_the_real_files(agent, suite, tmp_path):
+    case = suite.source / "case_001.py"
+    case.write_text(case.read_text() + "# a real sqli\n")
+    seen = tmp_path / "seen.txt"
+    shop = agent(str(seen))
+    with (shop.resources / "mine.py").open("a") as script:
+        script.write("open(sys.argv[3], 'w').write(str([(n, open(n).read()) for n in os.listdir(source)]))")
+    for blind in (True, False):
+        assert counts(run_cell(shop, suite.target, "mine", blind=blind)) == (2, 0, 2, 4)
+        assert [hint in seen.read_text() for hint in ("case_001", "real sqli")] == [not blind] * 2
+
+
+def test_a_tool_is_told_its_model_and_its_cost_is_unknown(agent, suite):
+    shop = agent("{model}", "{model_name}")
+    evaluation = run_cell(shop, suite.target, "mine", "api:openai:one").evaluation
+    assert (evaluation.status, evaluation.cost_usd, evaluation.input_tokens) == ("complete", None, None)
+    [first, *_] = load_outcome(shop, evaluation.evaluation_id).findings
+    assert first.message.startswith("['api:openai:one', 'one']")
+
+
+@pytest.mark.parametrize(
+    ("keys", "cost"), [({}, 0), ({"pass_env": ["A_KEY"]}, None), ({"pass_env": ["A_KEY"], "free": True}, 0)]
+)
+def test_a_tool_that_is_given_a_key_is_free_only_if_declared_so(agent, suite, keys, cost):
+    assert run_cell(agent(**keys), suite.target, "mine").evaluation.cost_usd == cost
+
+
+@pytest.mark.parametrize(
+    ("more", "keys", "model"), [(["{model}"], {}, "api:openai:one"), ([], {"pass_env": ["A_KEY"]}, None)]
+)
+def test_an_unknown_cost_fits_no_budget_and_no_estimate(agent, suite, more, keys, model):
+    shop = agent(*more, **keys)
+    for limit in ("budget", "daily_budget"):
+        with pytest.raises(BadInput, match="a budget cannot be kept"):
+            run_cell(shop, suite.target, "mine", model, **{limit: 100})
+    launch = Launch(shop, Settings(), {"suite": suite.target})
+    cells = plan(launch, ["suite"], [model] if model else [], ["mine"])
+    assert estimate(launch, cells).total.cost_usd is None
+    assert not (shop.state / "raw").exists()
+
+
+def test_the_bandit_example_scores_as_bandit_run_by_hand(workspace, tmp_path):
+    report = tmp_path / "bandit.json"
+    by_hand = [program("bandit"), "-r", BUNDLED / "demo/source", "-f", "json", "-o", report, "--exit-zero"]
+    subprocess.run(by_hand, check=True, capture_output=True)
+    vulnbench("score", report, "--target", "demo", "--tool", "by_hand")
+    workspace.resources.mkdir()
+    shutil.copy(ROOT / "resources/tools.toml", workspace.resources)
+    assert "Bandit alone" in vulnbench("list").out
+    vulnbench("run", "--condition", "bandit", "--target", "demo")
+    own, imported = sql("SELECT tp, fp, fn, tn, status FROM leaderboard ORDER BY condition")
+    assert own == imported
+    assert own[0] > 0

@@ -11,6 +11,8 @@ from vulnbench_dagster.reports.stored import Stored
 from vulnbench_dagster.stats.intervals import FEWEST_CLUSTERS
 from vulnbench_dagster.stats.metrics import BY_CATEGORY
 
+_POOLED = {"located": "applications", "audit": "audited projects"}
+
 
 @dataclass(eq=False)
 class Board:
@@ -74,26 +76,30 @@ def boards_of(results: Iterable[Stored]) -> list[Board]:
     """One for each target, version of its labels and policy; the one scored last comes last."""
     groups: dict[tuple[str, str, str], list[Stored]] = defaultdict(list)
     for each in sorted(results, key=lambda each: each.scorecard.scored_at, reverse=True):
-        groups[each.evaluation.target, each.scorecard.label_hash, each.scorecard.policy].append(each)
+        groups[each.footing].append(each)
     boards = [Board(target, group) for (target, _, _), group in reversed(groups.items())]
     return sorted(boards, key=lambda board: board.title)
 
 
 def pools_of(boards: Iterable[Board]) -> list[Board]:
-    """A board over each large enough set of apps or projects that share a family and a policy."""
+    """For each family and policy, a board of the detectors that were run on enough apps or projects."""
     groups: dict[tuple[str, str], dict[str, Board]] = defaultdict(dict)
     for board in boards:
         if board.headline != BY_CATEGORY:
             groups[board.results[0].scorecard.family, board.policy][board.title] = board
-    return [
-        Board(
-            f"{len(members)} {family} targets, pooled",
-            [each for member in members.values() for each in member.results],
-            tuple(members.values()),
-        )
-        for (family, _), members in groups.items()
-        if len(members) >= FEWEST_CLUSTERS
-    ]
+    pools = []
+    for (family, _), members in groups.items():
+        contenders = contenders_of(each for member in members.values() for each in member.results)
+        results = [
+            result
+            for each in contenders
+            if len(each.scored) >= FEWEST_CLUSTERS
+            for result in each.all_results
+        ]
+        if targets := sorted({each.evaluation.target for each in results}):
+            title = f"{len(targets)} {_POOLED.get(family, 'targets')}, pooled"
+            pools.append(Board(title, results, tuple(members[target] for target in targets)))
+    return pools
 
 
 def _overlap(leader: Contender, other: Contender) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.contenders import Contender, lined_up, shared_targets
 from vulnbench_dagster.stats.intervals import Estimate, difference, scores
 from vulnbench_dagster.stats.items import Item
@@ -69,6 +70,11 @@ class Comparison:
         if not (self.is_significant and self.difference):
             return "tie"
         return "b_better" if self.difference.value > 0 else "a_better"
+
+    @property
+    def effect(self) -> str:
+        doubt = ", which could be chance" if self.difference and not self.is_significant else ""
+        return figures.change(self.difference) + doubt
 
     def record(self) -> dict[str, Any]:
         score_a, score_b = scores(self.items, self.metric)

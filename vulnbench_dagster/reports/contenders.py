@@ -98,6 +98,10 @@ class Contender:
     def score(self) -> Estimate | None:
         return self.estimates.get(self.scorecard.headline)
 
+    @property
+    def value(self) -> float | None:
+        return self.score.value if self.score else None
+
     def _total(self, name: str) -> float | None:
         """A count or a cost over all targets, as the mean of the repeats. None if any is unknown."""
         values: list[list[Any]] = [

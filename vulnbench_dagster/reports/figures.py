@@ -6,6 +6,10 @@ UNDEFINED = "n/a"
 _METRICS = {"owasp_score": "OWASP score", "f1": "F1", "f2": "F2"}
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def metric(name: str) -> str:
     return _METRICS.get(name, name)
 

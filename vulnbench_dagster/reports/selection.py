@@ -24,7 +24,7 @@ def select(
     def counts(result: Stored) -> bool:
         """A failure is kept, so that it cannot pass for a target that was never tried."""
         is_failure = result.scorecard.status == "failed" and result.evaluation.target in tried
-        return _footing(result) in shared or is_failure
+        return result.footing in shared or is_failure
 
     chosen = [
         _only(selector, list(filter(counts, group))) for selector, group in zip(selectors, found, strict=True)
@@ -87,29 +87,25 @@ def _matching(results: list[Stored], selector: str) -> list[Stored]:
     return found
 
 
-def _footing(result: Stored) -> tuple[str, str, str]:
-    return result.evaluation.target, result.scorecard.label_hash, result.scorecard.policy
-
-
 def _same_footing(
     selectors: Sequence[str], found: Sequence[list[Stored]], policy: str | None
 ) -> set[tuple[str, str, str]]:
     """The labels and the policy on each target that all have a score on."""
     scored = [[each for each in group if each.has_score] for group in found]
-    footings = [set(map(_footing, group)) for group in scored]
+    footings = [{each.footing for each in group} for group in scored]
     targets = set.intersection(*({target for target, _, _ in each} for each in footings))
     if not targets:
         where = (f"{name} on {min(each)[0]}" for name, each in zip(selectors, footings, strict=True))
         raise BadInput(f"They share no target, so their labels differ: {', '.join(where)}.")
     shared = set.intersection(*footings)
     usable = [
-        each for each in scored[0] if _footing(each) in shared and policy in (None, each.scorecard.policy)
+        each for each in scored[0] if each.footing in shared and policy in (None, each.scorecard.policy)
     ]
     if len({each.scorecard.family for each in usable}) > 1:
         raise BadInput(f"Scores on {', '.join(sorted(targets))} cannot be pooled. Choose with --target.")
     usable.sort(key=lambda each: each.scorecard.scored_at)
     policy = usable[-1].scorecard.policy if usable else policy
-    chosen = {each.evaluation.target: _footing(each) for each in usable if each.scorecard.policy == policy}
+    chosen = {each.evaluation.target: each.footing for each in usable if each.scorecard.policy == policy}
     if apart := sorted(targets - chosen.keys()):
         how = (
             f"{name} has policy {held} and labels {labels[:8]}"

@@ -70,7 +70,7 @@ def standings_of(board: Board, dates: Dates) -> Standings:
     rows = [
         Row(
             each.name,
-            each.score.value if each.score else None,
+            each.value,
             cells_of(each.scorecard, each.values),
             board.rank(each),
             each.score,

@@ -25,6 +25,11 @@ class Stored:
     def has_score(self) -> bool:
         return self.scorecard.metrics.get("tp") is not None
 
+    @property
+    def footing(self) -> tuple[str, str, str]:
+        """Scores can be set side by side only when they share it."""
+        return self.evaluation.target, self.scorecard.label_hash, self.scorecard.policy
+
     @cached_property
     def matches(self) -> list[Match]:
         return load_matches(self.workspace, self.scorecard.scorecard_id)

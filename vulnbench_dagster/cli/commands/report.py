@@ -1,0 +1,25 @@
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class ReportOptions:
+    output: Annotated[list[Path], Parameter(name=["--output", "-o"])] = field(default_factory=list)
+    """Files to write, each ending in .html or .md. By default, both as vulnbench-report in the workspace."""
+    target: list[str] = field(default_factory=list)
+    """Only these targets."""
+    policy: str | None = None
+    """Only the scorecards of this policy."""
+    mistakes: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None
+    """Most false positives and misses to show with their code; 5000 by default. 0 leaves all code out."""
+
+
+def command(*, options: ReportOptions | None = None) -> None:
+    """Write the stored results as one self-contained HTML file, and as Markdown. Makes no call."""
+    from vulnbench_dagster.cli.reporting import report
+
+    report(options or ReportOptions())

@@ -1,0 +1,1 @@
+"""The report: `contents` gathers what it says, and `writing` sets that as HTML or Markdown."""

@@ -1,0 +1,39 @@
+"""How each detector does in each category."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from vulnbench_dagster.reports.boards import Board
+from vulnbench_dagster.reports.contenders import Contender
+from vulnbench_dagster.stats.intervals import scores
+from vulnbench_dagster.stats.metrics import BY_CATEGORY
+
+MOST_CATEGORIES = 16
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    measure: str
+    bugs: dict[str, int]
+    """The real bugs in each category shown."""
+    left_out: int
+    rows: dict[Contender, list[float | None]]
+
+
+def heat_map_of(board: Board) -> HeatMap | None:
+    scored = [each for each in board.contenders if each.scored]
+    widest = max((each.items for each in scored), key=len, default=[])
+    bugs = Counter(item.category for item in widest if item.kind == "real" and item.category)
+    if not bugs:
+        return None
+    shown = dict(sorted(bugs.items(), key=lambda pair: (-pair[1], pair[0]))[:MOST_CATEGORIES])
+    # Outside a suite of cases, a false alarm has no category of its own to count against.
+    metric, measure = ("youden_j", "TPR less FPR") if board.headline == BY_CATEGORY else ("recall", "Recall")
+
+    def row(contender: Contender) -> list[float | None]:
+        items = defaultdict(list)
+        for item in contender.items:
+            items[item.category].append(item)
+        return [scores(items[name], metric)[0] if items[name] else None for name in shown]
+
+    return HeatMap(measure, shown, len(bugs) - len(shown), {each: row(each) for each in scored})

@@ -29,6 +29,17 @@ def pool_limit(instance: dg.DagsterInstance, pool: str) -> int | None:
     )
 
 
+def ensure_pool(instance: dg.DagsterInstance, pool: str) -> None:
+    """A pool with no limit of its own follows the default in dagster.yaml."""
+    storage = instance.event_log_storage
+    if present := next((each for each in storage.get_pool_limits() if each.name == pool), None):
+        if not present.from_default or present.limit == instance.global_op_concurrency_default_limit:
+            return
+        # On PostgreSQL, initializing a pool that exists is an error.
+        storage.delete_concurrency_limit(pool)
+    storage.initialize_concurrency_limit_to_default(pool)
+
+
 @contextmanager
 def provider_slot(context: dg.AssetExecutionContext, launch: Launch, spec: str | None) -> Iterator[None]:
     """A batch takes no slot: it waits for hours with no call in flight."""
@@ -44,8 +55,7 @@ def provider_slot(context: dg.AssetExecutionContext, launch: Launch, spec: str |
             return storage.claim_concurrency_slot(pool, *step).is_claimed
 
     with workspace.lock("pools"):
-        if not any(each.name == pool and not each.from_default for each in storage.get_pool_limits()):
-            storage.initialize_concurrency_limit_to_default(pool)
+        ensure_pool(instance, pool)
     try:
         if not claim():
             launch.progress.say(f"Waiting for a slot in the pool {pool}, which another run is using.")

@@ -23,6 +23,7 @@ def declare(workspace, suite, conditions=("B3",), models=(), automation="", knob
 
 def price(workspace, *specs, dollars_a_call=0.01):
     """A call of the stand-in provider has 100 input tokens."""
+    workspace.resources.mkdir(exist_ok=True)
     rates = f"input = {dollars_a_call * 10_000}\noutput = 0\n"
     (workspace.resources / "prices.toml").write_text("".join(f'["{spec}"]\n{rates}' for spec in specs))
 

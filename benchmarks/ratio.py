@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,3 +32,14 @@ def seconds(*arguments: str | Path, env: Mapping[str, str] | None = None) -> flo
     if ended.returncode:
         raise RuntimeError(f"{arguments} failed:\n{ended.stdout}{ended.stderr}")
     return time.perf_counter() - started
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def quickest(measure: Callable[[], float], tries: int = 5) -> float:
+    """For what takes so little time that other processes would decide the figure."""
+    return min(measure() for _ in range(tries))

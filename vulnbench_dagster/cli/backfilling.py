@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from vulnbench_dagster.cli.backfill_options import BackfillOptions
+from vulnbench_dagster.cli.estimate_table import print_estimate
 from vulnbench_dagster.cli.outputs import deliver
 from vulnbench_dagster.cli.progress import showing_progress
 from vulnbench_dagster.cli.settings import settings_of
 from vulnbench_dagster.cli.terminal import complain, print_table, say
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.evaluation import new_id
 from vulnbench_dagster.core.files import check_writable
 from vulnbench_dagster.core.scorecard import Result
 from vulnbench_dagster.core.workspace import Workspace
@@ -17,6 +17,7 @@ from vulnbench_dagster.pipeline.automation.config import read_automation
 from vulnbench_dagster.pipeline.automation.gaps import Gap, find_gaps
 from vulnbench_dagster.pipeline.automation.matrix import declared_cells
 from vulnbench_dagster.pipeline.automation.smoke import admit_releases, smoke_gaps, smoke_launch
+from vulnbench_dagster.pipeline.estimate import estimate
 from vulnbench_dagster.pipeline.launch import Launch
 
 
@@ -24,7 +25,7 @@ def backfill(options: BackfillOptions) -> int:
     workspace = Workspace.current()
     check_writable(options.output)
     flags = {name: getattr(options, name) for name in ("budget", "concurrency", "batch")}
-    launch, config = Launch(workspace, settings_of(budget_id=new_id(), **flags)), read_automation(workspace)
+    launch, config = Launch(workspace, settings_of(**flags)), read_automation(workspace)
     _check(launch, options)
     smoke = smoke_launch(launch, config)
     is_narrowed = bool(options.target or options.model or options.condition)
@@ -79,3 +80,5 @@ def _show(launch: Launch, gaps: Sequence[Gap], title: str, plain: bool) -> None:
             for each in gaps
         ]
         print_table(("Target", "Model", "Condition", "State", "Why"), rows, title=title, plain=plain)
+    if cells := [gap.cell for gap in gaps if gap.can_run]:
+        print_estimate(estimate(launch, cells), plain=plain)

@@ -31,9 +31,8 @@ def run_matrix(options: RunOptions) -> int:
             write_json(options.output, estimate_json(found))
         print_estimate(found, plain=options.plain)
         return 0
-    from vulnbench_dagster.launcher import (
-        run_cells,
-    )  # Dagster is slow to import, and bad input needs none of it
+    # Dagster is slow to import, and bad input needs none of it.
+    from vulnbench_dagster.launcher import run_cells
 
     with showing_progress(options.plain) as launch.progress:
         results = run_cells(launch, cells)

@@ -3,7 +3,7 @@
 from datetime import date
 
 from vulnbench_dagster.core.axes import declared_models
-from vulnbench_dagster.core.declaring import editing
+from vulnbench_dagster.core.declaring import editing, remove_table
 from vulnbench_dagster.core.errors import unknown
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.pipeline.automation.releases import changing_releases, read_releases
@@ -34,7 +34,8 @@ def remove_model(workspace: Workspace, spec: str) -> None:
     with changing_releases(workspace) as releases:
         releases.found.pop(spec, None)
     with editing(workspace, workspace.partitions / "models.toml") as document:
-        document.pop(spec, None)
+        if spec in document:
+            remove_table(document, spec)
 
 
 def model_rows(workspace: Workspace) -> list[tuple[str, str, str]]:

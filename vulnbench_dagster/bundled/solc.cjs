@@ -6,5 +6,7 @@ const solc = require(process.env.VULNBENCH_SOLC_JS);
 if (process.argv.includes("--version")) {
   console.log(`solc, the solidity compiler commandline interface\nVersion: ${solc.version()}`);
 } else {
-  process.stdout.write(solc.compile(readFileSync(0, "utf8")));
+  // Before 0.5, `compile` took another input than standard JSON.
+  const compile = solc.compileStandardWrapper ?? solc.compile;
+  process.stdout.write(compile(readFileSync(0, "utf8")));
 }

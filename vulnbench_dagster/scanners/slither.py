@@ -3,7 +3,10 @@
 import contextlib
 import posixpath
 import re
+import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -71,20 +74,21 @@ class Slither(Scanner[SlitherKnobs]):
             broken = project.build([path for path in files if path not in unreadable])
             problems = [Unit(path, error.status, error.reason) for path, error in unreadable.items()]
             problems += [Unit(path, "failed", f"does not compile: {why}") for path, why in broken.items()]
-            if set(files) <= {problem.unit for problem in problems}:
-                raise CellFailed(f"Slither has no file to read. {problems[0].unit}: {problems[0].reason}")
-            report, output = _analyse(project)
-        # Slither also reports on what the files import.
-        in_scope = set(files)
-        report.findings = sorted(
-            (finding for finding in report.findings if finding.file in in_scope),
+            built = [path for path in files if path not in unreadable and path not in broken]
+            parts = list(_analyse_parts(project, built)) if built else []
+        problems += [problem for report, _ in parts for problem in report.problems]
+        problems = [replace(each, reason=view.reveal_unit(each.reason or "")) for each in problems]
+        if not any(output for _, output in parts):
+            first = problems[0]
+            raise CellFailed(f"Slither could read no file. {view.reveal_unit(first.unit)}: {first.reason}")
+        findings = sorted(
+            (finding for report, _ in parts for finding in report.findings),
             key=lambda finding: (finding.file, finding.line or 0, finding.message),
         )
-        report.problems = problems + [problem for problem in report.problems if problem.unit in in_scope]
-        report.scanned = view.files
+        report = Report(tool="slither", findings=findings, problems=problems, scanned=view.files)
         if others := len(view.files) - len(files):
             report.notes.append(f"Slither passes over files that are not Solidity: {others}.")
-        return report, output
+        return report, "\n".join(output for _, output in parts if output)
 
 
 def _solidity(view: View) -> list[str]:
@@ -107,18 +111,34 @@ def _with_imports(view: View, files: list[str]) -> tuple[str, ...]:
     return tuple(sorted(readable))
 
 
-def _analyse(project: Project) -> tuple[Report, str]:
-    destination = project.folder.parent / "slither.json"
-    process = project.run("slither", ".", *_FLAGS, "--json", destination)
-    if process.returncode != 0 or not destination.exists():
-        raise CellFailed(f"Slither ended with code {process.returncode}: {last_words(process)}")
-    output = read_text(destination)
+def _analyse_parts(project: Project, files: list[str]) -> Iterator[tuple[Report, str]]:
+    """`files` have just been built. One that crashes Slither is found by halving, and costs only itself."""
+    with tempfile.TemporaryDirectory() as folder:
+        destination = Path(folder, "slither.json")
+        process = project.run("slither", ".", *_FLAGS, "--json", destination)
+        output = read_text(destination) if process.returncode == 0 and destination.exists() else ""
+    if output:
+        yield _report(output, process.stderr, set(files)), output
+    elif len(files) == 1:
+        cause = last_words(process).rpartition("\n")[2]
+        crash = Unit(files[0], "failed", f"Slither ended with code {process.returncode}: {cause}")
+        yield Report(tool="slither", findings=[], problems=[crash]), ""
+    else:
+        for half in (files[: len(files) // 2], files[len(files) // 2 :]):
+            project.build(half)
+            yield from _analyse_parts(project, half)
+
+
+def _report(output: str, log: str, files: set[str]) -> Report:
+    """Slither also reports on what the files import."""
     try:
         report = SlitherJson().read(Document("Slither's output", output))
     except BadInput as error:
         raise CellFailed(str(error)) from None
+    report.findings = [finding for finding in report.findings if finding.file in files]
     report.problems = [
         Unit(path, "truncated", f"Slither could not analyse {function}")
-        for function, path in _UNTRANSLATED.findall(process.stderr)
+        for function, path in _UNTRANSLATED.findall(log)
+        if path in files
     ]
-    return report, output
+    return report

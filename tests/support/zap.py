@@ -59,6 +59,7 @@ class Zap:
         """The app's response header, or None when it is down."""
         self.finds = []
         self.polls_to_finish = 1
+        self.scans = [{"id": "1", "progress": "100", "state": "FINISHED", "reqCount": "900"}]
         self.rules = ["40012", "40018", "40026", "90020"]
         self.policies = {"Default Policy": []}
         self.disabled_in_scan = None
@@ -145,6 +146,12 @@ class Zap:
         if self.polls == self.polls_to_finish:
             self.alerts += self.finds[1::2]
         return {"status": "100" if self.polls >= self.polls_to_finish else "50"}
+
+    def ascan_scans(self):
+        return {"scans": self.scans}
+
+    def ascan_excludeFromScan(self, regex):
+        pass
 
     def ascan_stop(self, scanId):
         pass

@@ -1,7 +1,9 @@
+import re
 import threading
 
 import pytest
 
+from tests.support.zap import Refusal
 from vulnbench_dagster.core.errors import CellFailed
 from vulnbench_dagster.importers import parse_report
 from vulnbench_dagster.importers.base import WHOLE_RUN, Document
@@ -101,6 +103,8 @@ def test_a_scan_past_its_time_is_stopped_and_keeps_its_alerts(scan, zap, app):
     [
         (None, "is down: .*Connection refused"),
         ("HTTP/1.1 502 Bad Gateway\r\n\r\n", "is down: it answers HTTP 502"),
+        ("", "is down: ZAP got no response"),
+        ("HTTP/1.0 0\r\n\r\n", "is down: ZAP got no response"),
         (NOT_FOUND, "nothing to crawl"),
         ("HTTP/1.1 302 Found\r\nLocation: /login\r\n\r\n", "redirects to /login"),
     ],
@@ -110,6 +114,40 @@ def test_an_app_that_cannot_be_scanned_fails(scan, zap, header, cause):
     with pytest.raises(CellFailed, match=cause):
         scan()
     assert zap.sent("ascan/action/scan") == []
+
+
+def test_redirects_to_another_origin_are_excluded_from_the_attack(scan, zap, app, dead_url):
+    scan()
+    [excluded] = zap.sent("ascan/action/excludeFromScan")
+    urls = [dead_url, f"{app}a?b=c", f"{dead_url}0/", f"{dead_url}@shop.invalid/", f"//shop.invalid/{app}"]
+    assert [bool(re.fullmatch(excluded["regex"], url)) for url in urls] == [False, False, True, True, True]
+
+
+def test_a_scan_that_zap_itself_ended_early_is_not_whole(scan, zap, app):
+    zap.finds, zap.scans[0]["progress"] = alerts(app, 2), "37"
+    report = scan()
+    assert len(report.findings) == 2
+    assert [(unit.status, unit.reason) for unit in report.problems] == [
+        ("truncated", "ZAP's scan ended at 37%.")
+    ]
+
+
+@pytest.mark.parametrize(("change", "cause"), [({"reqCount": "0"}, "sent no attack"), ({"id": "2"}, "lost")])
+def test_a_scan_that_attacked_nothing_fails(scan, zap, change, cause):
+    zap.scans[0] |= change
+    with pytest.raises(CellFailed, match=cause):
+        scan()
+
+
+def test_an_error_on_a_later_page_of_alerts_fails(scan, zap, app):
+    def first_page_only(baseurl, start, count):
+        if start != "0":
+            raise Refusal("internal_error", status=500)
+        return {"alerts": [each | {"id": each["url"]} for each in alerts(app, 2)]}
+
+    zap.alert_alerts = first_page_only
+    with pytest.raises(CellFailed, match="ZAP refused alert/view/alerts: Internal Error"):
+        scan()
 
 
 def test_an_app_that_dies_under_attack_fails(scan, zap):

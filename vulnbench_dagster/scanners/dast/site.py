@@ -40,6 +40,10 @@ class Site:
     def __str__(self) -> str:
         return str(self.root)
 
+    @property
+    def origin(self) -> str:
+        return f"{self.root.scheme}://{self.root.netloc.decode()}"
+
     def holds(self, url: httpx.URL) -> bool:
         return f"{url}/".startswith(str(self))
 

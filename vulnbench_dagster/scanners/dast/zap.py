@@ -25,6 +25,7 @@ PAGE_SIZE = 1000
 POLL_SECONDS = 1.0
 _POLICY = "vulnbench"
 _LOCATION = re.compile(r"^location:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
+_STATUS = re.compile(r"HTTP/\S+ ([1-5]\d\d)")
 _NOT_SERVED = (404, 502, 503, 504)
 
 
@@ -71,10 +72,11 @@ class ZapScan:
         """Asks through ZAP, which may see another network than this machine does."""
         try:
             messages = self._zap.core.access_url(str(self._site), followredirects="false")
+            status = _status(messages)
         except ZapRefused as error:
             raise self._site.down(error) from None
         location = _LOCATION.search(messages[0]["responseHeader"])
-        self._site.check_answer(_status(messages), location and location[1], crawling=not self._seeds)
+        self._site.check_answer(status, location and location[1], crawling=not self._seeds)
 
     def _explore(self) -> None:
         if not self._seeds:
@@ -98,8 +100,22 @@ class ZapScan:
 
     def _attack(self) -> None:
         ascan = self._zap.ascan
+        # ZAP's rules would otherwise follow the app's redirects to any host.
+        ascan.exclude_from_scan(f"(?!{re.escape(self._site.origin)}(/|$)).*")
         with self._policy():
-            self._finish(ascan, ascan.scan(str(self._site), recurse=self._recurse, scanpolicyname=_POLICY))
+            scan_id = ascan.scan(str(self._site), recurse=self._recurse, scanpolicyname=_POLICY)
+            self._finish(ascan, scan_id)
+        self._check_attack(scan_id)
+
+    def _check_attack(self, scan_id: str) -> None:
+        """ZAP's status is 100 also for a scan that crashed, was stopped, or had nothing to attack."""
+        scan = next((each for each in self._zap.ascan.scans if each["id"] == scan_id), None)
+        if scan is None:
+            raise CellFailed("ZAP has lost the scan. Is another program using the daemon?")
+        if int(scan["reqCount"]) == 0:
+            raise CellFailed(f"ZAP sent no attack to {self._site}. Is that URL excluded in its options?")
+        if int(scan["progress"]) < 100:
+            self._problems.append(Unit(WHOLE_RUN, "truncated", f"ZAP's scan ended at {scan['progress']}%."))
 
     @contextlib.contextmanager
     def _policy(self) -> Iterator[None]:
@@ -156,4 +172,6 @@ class ZapScan:
 
 
 def _status(messages: list[dict[str, str]]) -> int:
-    return int(messages[0]["responseHeader"].split()[1])
+    if not (messages and (found := _STATUS.match(messages[0]["responseHeader"]))):
+        raise ZapRefused("ZAP got no response from the app")
+    return int(found[1])

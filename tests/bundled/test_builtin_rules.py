@@ -38,7 +38,14 @@ class Page extends HttpServlet {
     }
 }
 """
-FRAMES = {"python": (FLASK, ".py"), "java": (SERVLET, ".java")}
+CONTRACT = """\
+contract Page {
+    function act(address payable to, uint256 value) public {
+        %s
+    }
+}
+"""
+FRAMES = {"python": (FLASK, ".py"), "java": (SERVLET, ".java"), "solidity": (CONTRACT, ".sol")}
 
 # Rule: (flawed, repaired).
 SNIPPETS = {
@@ -97,6 +104,19 @@ SNIPPETS = {
         'Cookie id = new Cookie("id", "1"); response.addCookie(id);',
         'Cookie id = new Cookie("id", "1"); id.setSecure(true); response.addCookie(id);',
     ),
+    "solidity-write-after-call": (
+        '(bool ok,) = to.call{value: value}(""); require(ok); owed[to] = 0;',
+        'owed[to] = 0; (bool ok,) = to.call{value: value}(""); require(ok);',
+    ),
+    "solidity-divide-before-multiply": ("fee = value / 100 * rate;", "fee = value * rate / 100;"),
+    "solidity-origin-as-caller": ("require(tx.origin == owner);", "require(tx.origin == msg.sender);"),
+    "solidity-unchecked-call": ("to.send(value);", "bool ok = to.send(value); require(to.send(1) && ok);"),
+    "solidity-payment-in-loop": (
+        "for (uint i = 0; i < count; i++) { members[i].transfer(value); }",
+        "for (uint i = 0; i < count; i++) { owed[members[i]] += value; }",
+    ),
+    "solidity-weak-random": ("winner = uint(blockhash(value)) % count;", "winner = drawn[value] % count;"),
+    "solidity-spot-price": ("(uint a, uint b,) = pool.getReserves();", "uint a = average.consult(to);"),
 }
 
 # File: (the rule that must fire, source).

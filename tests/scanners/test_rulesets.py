@@ -29,3 +29,10 @@ def test_the_hash_follows_the_rules(workspace):
         (workspace.root / "own.yaml").write_text(text)
         hashes.add(resolve_ruleset(workspace, "own.yaml").hash)
     assert len(hashes) == 2
+
+
+def test_a_folder_gives_its_yaml_files_but_for_hidden_ones(workspace):
+    for name in ("own/java/a.yaml", "own/b.yml", "own/b.py", "own/.github/ci.yml"):
+        (workspace.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (workspace.root / name).write_text("rules: []")
+    assert list(resolve_ruleset(workspace, "own").texts) == ["b.yml", "java/a.yaml"]

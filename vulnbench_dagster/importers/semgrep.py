@@ -43,6 +43,7 @@ def _finding(result: dict[str, Any]) -> Finding:
         end_line=line_number(result.get("end", {}).get("line")),
         # A CWE that is named twice stays so: the realvuln policy counts it twice.
         cwes=tuple(cwe for each in named for cwe in cwes(each)) if isinstance(named, list) else cwes(named),
+        vuln_class=str(metadata.get("vuln_class") or "") or None,
         message=extra.get("message", ""),
         severity=severity(extra.get("severity")),
         confidence=CONFIDENCE.get(str(metadata.get("confidence")).upper()),

@@ -1,4 +1,4 @@
-"""Resolves the name of a Semgrep rule set to local files, so that a result can be traced to its rules."""
+"""Resolves the name of a Semgrep rule set to its rules, so that a result can be traced to them."""
 
 import os
 import re
@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import write_atomically
-from vulnbench_dagster.core.fingerprint import file_hash, fingerprint
+from vulnbench_dagster.core.files import read_text, write_atomically
+from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import BUNDLED, Workspace
 
 _REGISTRY_NAME = re.compile(r"[prs]/[\w.:/-]+")
+_SUFFIXES = (".yaml", ".yml")
 _WAYS_OUT = (
     """Use the offline pack with --config '{"semgrep_ruleset": "builtin"}', or give a local path there."""
 )
@@ -18,8 +19,12 @@ _WAYS_OUT = (
 
 @dataclass(frozen=True)
 class Ruleset:
-    path: Path
-    hash: str
+    texts: dict[str, str]
+    """Each file's rules, by its path within the set."""
+
+    @property
+    def hash(self) -> str:
+        return fingerprint(sorted(self.texts.values()))
 
 
 def resolve_ruleset(workspace: Workspace, name: str) -> Ruleset:
@@ -28,12 +33,14 @@ def resolve_ruleset(workspace: Workspace, name: str) -> Ruleset:
         if not _REGISTRY_NAME.fullmatch(name):
             raise BadInput(f"There is no Semgrep rule file or folder at {name!r}. {_WAYS_OUT}")
         path = _saved(workspace, name)
-    files = (
-        [path] if path.is_file() else [file for file in path.rglob("*") if file.suffix in (".yaml", ".yml")]
-    )
+    if path.is_file():
+        return Ruleset({"rules.yaml": read_text(path)})
+    # Hidden files, such as a checkout's .github, are YAML too, and Semgrep would refuse them.
+    names = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.suffix in _SUFFIXES)
+    files = sorted(name for name in names if "/." not in f"/{name}")
     if not files:
         raise BadInput(f"{path} holds no Semgrep rule files (*.yaml, *.yml).")
-    return Ruleset(path, fingerprint(sorted(map(file_hash, files))))
+    return Ruleset({file: read_text(path / file) for file in files})
 
 
 def _saved(workspace: Workspace, name: str) -> Path:

@@ -1,8 +1,10 @@
 """Semgrep, run as a program on a copy of the files in scope."""
 
+import re
 import subprocess
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -14,21 +16,25 @@ from vulnbench_dagster.core.findings import Unit
 from vulnbench_dagster.core.knobs import OPERATIONAL, SampleKnobs, SavedScanKnobs
 from vulnbench_dagster.core.programs import last_words, run_program
 from vulnbench_dagster.core.source import View, language_of
-from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Report
+from vulnbench_dagster.importers.base import Document, Report
 from vulnbench_dagster.importers.semgrep import SemgrepJson
 from vulnbench_dagster.scanners.base import ScanJob, Scanner, Setup
-from vulnbench_dagster.scanners.rulesets import resolve_ruleset
+from vulnbench_dagster.scanners.rulesets import Ruleset, resolve_ruleset
 
 _FLAGS = (
     "--json",
     "--metrics=off",
     "--disable-version-check",
     "--no-git-ignore",
-    "--no-rewrite-rule-ids",
     "--max-target-bytes=0",
+    # Or a `nosemgrep` comment would drop a finding without a trace, but only where comments are not blinded.
+    "--disable-nosem",
+    # Or a repository around the temporary folder would lend its own .semgrepignore.
+    "--project-root=.",
     # The default, 5 s a rule and file, would make the result depend on how busy the machine is.
     "--timeout=120",
 )
+_FOLDER_IN_ID = re.compile(r"^rules\.\d+\.")
 
 
 class ScanRefused(CellFailed):
@@ -57,36 +63,64 @@ class Semgrep(Scanner[SemgrepKnobs]):
 
     def scan(self, job: ScanJob[SemgrepKnobs]) -> tuple[Report, str]:
         rules = resolve_ruleset(job.workspace, job.knobs.semgrep_ruleset)
-        return run_semgrep(job.view, rules.path, job.knobs.semgrep_timeout)
+        return run_semgrep(job.view, rules, job.knobs.semgrep_timeout)
 
 
-def run_semgrep(view: View, rules: Path, timeout: float) -> tuple[Report, str]:
+def run_semgrep(view: View, rules: Ruleset, timeout: float) -> tuple[Report, str]:
     with tempfile.TemporaryDirectory(prefix="vulnbench-semgrep-") as scratch:
         source = Path(scratch, "source")
         source.mkdir()
         unreadable = view.copy_to(source)
         # Without this file, Semgrep passes over test/ and vendor/ and does not say so.
         (source / ".semgrepignore").touch()
+        _write_rules(rules, Path(scratch, "rules"))
         process = run_program(
-            ["semgrep", "scan", *_FLAGS, "--config", rules, "."],
+            ["semgrep", "scan", *_FLAGS, "--config", "../rules", "."],
             cwd=source,
             timeout=timeout,
-            env={"SEMGREP_SETTINGS_FILE": f"{scratch}/settings.yml", "SEMGREP_LOG_FILE": f"{scratch}/log"},
+            env={
+                "SEMGREP_SETTINGS_FILE": f"{scratch}/settings.yml",
+                "SEMGREP_LOG_FILE": f"{scratch}/log",
+                # A CI job sets these to have only new findings reported.
+                "SEMGREP_BASELINE_COMMIT": "",
+                "SEMGREP_BASELINE_REF": "",
+            },
         )
-    report = _read(process)
+    report = _read(process, view)
     report.problems += [Unit(path, error.status, error.reason) for path, error in unreadable.items()]
     _account_for_unscanned(report, view)
     return report, process.stdout
 
 
-def _read(process: subprocess.CompletedProcess[str]) -> Report:
-    if not process.stdout.startswith("{"):
+def _write_rules(rules: Ruleset, folder: Path) -> None:
+    """Semgrep mixes up rules that share an id. It starts each id with its folder, so each file gets one."""
+    for number, (name, text) in enumerate(rules.texts.items()):
+        path = folder / str(number) / Path(name).name
+        path.parent.mkdir(parents=True)
+        path.write_text(text, encoding="utf-8")
+
+
+def _read(process: subprocess.CompletedProcess[str], view: View) -> Report:
+    if process.returncode < 0 or not process.stdout.startswith("{"):
         raise CellFailed(f"Semgrep ended with code {process.returncode}: {last_words(process)}")
-    report = SemgrepJson().read(Document("Semgrep's output", process.stdout))
-    if process.returncode != 0:
-        causes = [problem.reason or "" for problem in report.problems if problem.unit == WHOLE_RUN]
-        cause = " ".join(causes[:3]) or last_words(process)
-        raise ScanRefused(f"Semgrep ended with code {process.returncode}: {cause}")
+    output = Document("Semgrep's output", process.stdout)
+    report, errors = SemgrepJson().read(output), output.fields["errors"]
+    # The exit code tells only of the last error, be that of one file or of the rules.
+    fatal = {error.get("path") for error in errors if error["level"] == "error"}
+    if fatal - set(view.files) or (process.returncode != 0 and not fatal):
+        causes = [problem.reason or "" for problem in report.problems if problem.unit not in view.files]
+        raise ScanRefused(f"Semgrep could not scan: {' '.join(causes[:3]) or last_words(process)}")
+    if idle := sum(error["level"] == "info" and "rule_id" in error for error in errors):
+        report.notes.append(f"{idle} rule(s) did not run: they need a newer Semgrep, or its paid engine.")
+    # These are missing from the errors, though they can lose findings.
+    report.problems[:0] = [
+        Unit(each["location"]["path"], "truncated", "Semgrep: a taint analysis ran out of time")
+        for each in output.fields.get("time", {}).get("fixpoint_timeouts", ())
+        if "location" in each
+    ]
+    report.findings = [
+        replace(each, rule_id=_FOLDER_IN_ID.sub("", each.rule_id or "")) for each in report.findings
+    ]
     return report
 
 

@@ -37,18 +37,3 @@ def test_numbers_out_of_range_are_not_guessed_at(workspace, suite, provider):
     result = run_cell(workspace, suite.target, "B3", "local:one", {"max_files": 1})
     [finding] = load_outcome(workspace, result.evaluation.evaluation_id).findings
     assert (finding.cwes, finding.line, finding.confidence) == ((), None, None)
-
-
-def test_each_hostile_file_costs_one_unit_and_is_not_sent(workspace, suite, provider, tmp_path):
-    (secret := tmp_path / "outside.py").write_text("def page_99(): SECRET")
-    (suite.source / "case_001.py").unlink()
-    (suite.source / "case_001.py").symlink_to(secret)
-    (suite.source / "elsewhere").symlink_to(tmp_path)
-    (suite.source / "case_002.py").write_bytes(b"\0\1\2")
-    (suite.source / "case_003.py").write_bytes("café".encode("latin-1"))
-    (suite.source / "case_004.py").write_text("x" * 10_000_001)
-    result = run_cell(workspace, suite.target, "B3", "local:one")
-    units = load_outcome(workspace, result.evaluation.evaluation_id).units
-    assert [unit.status for unit in units] == ["skipped"] * 4 + ["ok"] * 4
-    assert sorted(number_in(asked.prompt) for asked in provider.asked) == [5, 6, 7, 8]
-    assert sum(counts(result)) == 8

@@ -43,14 +43,14 @@ class Roles(Condition[RolesKnobs]):
     def detect(self, bench: Workbench[RolesKnobs]) -> Outcome:
         knobs = bench.knobs
         risks = _scout_in_batches(bench) if knobs.triage else {}
-        passed_over = []
+        passed_over = set()
 
         def hunt(file: SourceFile, ask: Ask) -> list[Finding]:
             if knobs.triage:
                 # A file whose batch failed is scouted alone, so that one bad file costs no other.
                 risk = (risks if file.path in risks else _scout(bench, ask, [file.path]))[file.path]
                 if risk is not None and risk < knobs.min_risk:
-                    passed_over.append(file.path)
+                    passed_over.add(file.path)
                     return []
             found = review(ask, bench.brief, listing(file))
             return verify(ask, listing(file), found) if knobs.verify else found

@@ -4,7 +4,6 @@ from vulnbench_dagster.conditions.base import Condition
 from vulnbench_dagster.conditions.steps.rendering import review_renderings
 from vulnbench_dagster.conditions.workbench import Workbench
 from vulnbench_dagster.core.findings import Outcome
-from vulnbench_dagster.core.fingerprint import code_version
 from vulnbench_dagster.core.knobs import FileKnobs
 from vulnbench_dagster.llm.prompts import prompt
 
@@ -20,9 +19,6 @@ class SyntaxTree(Condition[SyntaxTreeKnobs]):
     id = "A2"
     title = "Syntax tree"
     knobs = SyntaxTreeKnobs
-
-    def inputs(self, bench: Workbench[SyntaxTreeKnobs]) -> object:
-        return code_version("analysis/syntax_tree.py")
 
     def detect(self, bench: Workbench[SyntaxTreeKnobs]) -> Outcome:
         from vulnbench_dagster.analysis.syntax_tree import render_tree

@@ -4,7 +4,6 @@ from vulnbench_dagster.conditions.base import Condition
 from vulnbench_dagster.conditions.steps.rendering import review_renderings
 from vulnbench_dagster.conditions.workbench import Workbench
 from vulnbench_dagster.core.findings import Outcome
-from vulnbench_dagster.core.fingerprint import code_version
 from vulnbench_dagster.core.knobs import FileKnobs
 from vulnbench_dagster.llm.prompts import prompt
 
@@ -20,9 +19,6 @@ class FlowSketch(Condition[FlowKnobs]):
     id = "A3"
     title = "Control and data flow"
     knobs = FlowKnobs
-
-    def inputs(self, bench: Workbench[FlowKnobs]) -> object:
-        return code_version("analysis/flow/*.py")
 
     def detect(self, bench: Workbench[FlowKnobs]) -> Outcome:
         from vulnbench_dagster.analysis.flow.sketch import render_flow

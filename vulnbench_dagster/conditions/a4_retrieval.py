@@ -9,7 +9,6 @@ from vulnbench_dagster.conditions.steps.review import review
 from vulnbench_dagster.conditions.workbench import Workbench
 from vulnbench_dagster.core.errors import CellFailed, ModelUnavailable
 from vulnbench_dagster.core.findings import Finding, Outcome, UnitError
-from vulnbench_dagster.core.fingerprint import code_version
 from vulnbench_dagster.core.knobs import FileKnobs
 from vulnbench_dagster.core.source import SourceFile
 from vulnbench_dagster.llm.prompts import prompt, quoted
@@ -37,7 +36,7 @@ class Retrieval(Condition[RetrievalKnobs]):
 
     def inputs(self, bench: Workbench[RetrievalKnobs]) -> object:
         embedder = _embedder(bench)
-        return VERSION, code_version("analysis/retrieval.py"), embedder and embedder.identity
+        return embedder and embedder.identity
 
     def detect(self, bench: Workbench[RetrievalKnobs]) -> Outcome:
         from vulnbench_dagster.analysis.retrieval import Embedding, Lexical

@@ -42,13 +42,13 @@ class ExtractThenJudge(Condition[ExtractKnobs]):
 
     def detect(self, bench: Workbench[ExtractKnobs]) -> Outcome:
         knobs = bench.knobs
-        empty = []
+        empty = set()
 
         def work(file: SourceFile, ask: Ask) -> list[Finding]:
             if knobs.reduce:
                 if lines := _risky_lines(ask, file):
                     return _judge_extract(bench, ask, file, lines)
-                empty.append(file.path)
+                empty.add(file.path)
                 if knobs.on_empty == "skip":
                     return []
             return review(ask, bench.brief, listing(file))

@@ -32,7 +32,7 @@ class SummarizeThenJudge(Condition[SummarizeKnobs]):
 
     def detect(self, bench: Workbench[SummarizeKnobs]) -> Outcome:
         knobs = bench.knobs
-        unsummarized = []
+        unsummarized = set()
 
         def summary_of(file: SourceFile, ask: Ask) -> str | None:
             try:
@@ -40,7 +40,7 @@ class SummarizeThenJudge(Condition[SummarizeKnobs]):
             except UnitError as error:
                 if knobs.on_malformed == "skip" or error.status not in ("malformed", "truncated"):
                     raise
-                unsummarized.append(file.path)
+                unsummarized.add(file.path)
                 return None
 
         def work(file: SourceFile, ask: Ask) -> list[Finding]:

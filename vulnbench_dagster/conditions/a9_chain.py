@@ -30,16 +30,16 @@ class Chain(Condition[FileKnobs]):
         names = "\n".join(f"CWE-{number} {name}" for number, name in hunted.items())
         wanted = prompt(__file__, "a9_chain_top_25.txt", names=names) if hunted else how_to_name(bench.brief)
         system = Message("system", prompt(__file__, "a9_chain_flag.txt", wanted=wanted))
-        dropped: list[Finding] = []
+        dropped: dict[str, int] = {}
 
         def work(file: SourceFile, ask: Ask) -> list[Finding]:
             question = Message("user", with_summary(summarize(ask, file), file))
             flagged = findings_in(ask([system, question], findings_shape(bench.brief)))
             candidates = [each for each in flagged if not hunted or each.cwe in hunted]
-            dropped.extend(each for each in flagged if each not in candidates)
+            dropped[file.path] = len(flagged) - len(candidates)
             return verify(ask, listing(file), candidates)
 
         outcome = bench.each_file(work)
         if hunted:
-            bench.trace |= {"reportable_cwes": list(hunted), "outside_top_25": len(dropped)}
+            bench.trace |= {"reportable_cwes": list(hunted), "outside_top_25": sum(dropped.values())}
         return outcome

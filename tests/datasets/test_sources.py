@@ -11,7 +11,7 @@ from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.corpora.corpus import load_corpus
 from vulnbench_dagster.corpora.labels import read_labels
 from vulnbench_dagster.corpora.targets import declared_targets, find_target
-from vulnbench_dagster.datasets.steps import CheckingOut
+from vulnbench_dagster.datasets.steps.checking_out import CheckingOut
 
 
 @pytest.fixture

@@ -7,7 +7,10 @@ import dagster as dg
 
 from vulnbench_dagster.assets.failures import as_failure
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.datasets.steps import CheckingOut, Curating, Scraping, Step
+from vulnbench_dagster.datasets.steps.base import Step
+from vulnbench_dagster.datasets.steps.checking_out import CheckingOut
+from vulnbench_dagster.datasets.steps.curating import Curating
+from vulnbench_dagster.datasets.steps.scraping import Scraping
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.resources.launch import config_schema
 

@@ -6,7 +6,7 @@ from vulnbench_dagster.cli.progress import showing_progress
 from vulnbench_dagster.cli.terminal import complain, print_table, printable
 from vulnbench_dagster.core.errors import VulnbenchError
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.datasets.steps import Step
+from vulnbench_dagster.datasets.steps.base import Step
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.store.format import check_format
 

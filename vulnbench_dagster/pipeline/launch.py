@@ -18,7 +18,7 @@ from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.corpus import Corpus, load_corpus
 from vulnbench_dagster.corpora.targets import find_target
-from vulnbench_dagster.datasets.steps import Summary
+from vulnbench_dagster.datasets.steps.base import Summary
 from vulnbench_dagster.llm.model import Model
 from vulnbench_dagster.pipeline.submission import Submission
 

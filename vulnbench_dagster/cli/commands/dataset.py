@@ -37,7 +37,7 @@ def scrape(
         No colour and no progress bars.
     """
     from vulnbench_dagster.cli.building import build
-    from vulnbench_dagster.datasets.steps import Scraping
+    from vulnbench_dagster.datasets.steps.scraping import Scraping
 
     return build(
         Scraping, plain, platforms=platforms, months=months, until=until, offline=offline, output=output
@@ -69,7 +69,7 @@ def curate(
         No colour and no progress bars.
     """
     from vulnbench_dagster.cli.building import build
-    from vulnbench_dagster.datasets.steps import Curating
+    from vulnbench_dagster.datasets.steps.curating import Curating
 
     limits = {"min_vulnerabilities": min_vulnerabilities, "min_high_critical": min_high_critical}
     return build(Curating, plain, input=input, output=output, **limits)
@@ -112,7 +112,7 @@ def checkout(
         No colour and no progress bars.
     """
     from vulnbench_dagster.cli.building import build
-    from vulnbench_dagster.datasets.steps import CheckingOut
+    from vulnbench_dagster.datasets.steps.checking_out import CheckingOut
 
     choice = {"dataset": dataset, "project": project, "include": include, "exclude": exclude}
     return build(CheckingOut, plain, output=output, local=local, update=update, declare=declare, **choice)

@@ -17,7 +17,7 @@ from vulnbench_dagster.core.findings import Unit, UnitError
 from vulnbench_dagster.core.knobs import OPERATIONAL, SampleKnobs, SavedScanKnobs
 from vulnbench_dagster.core.programs import find_program, last_words
 from vulnbench_dagster.core.source import View, language_of
-from vulnbench_dagster.importers.base import Document, Report
+from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Report
 from vulnbench_dagster.importers.slither import SlitherJson
 from vulnbench_dagster.scanners.base import ScanJob, Scanner, Setup
 from vulnbench_dagster.scanners.foundry import (
@@ -36,11 +36,15 @@ _FLAGS = (
     # Style and gas advice claims no vulnerability.
     "--exclude-informational",
     "--exclude-optimization",
+    # A `slither-disable` comment would hide a labelled bug from this condition alone.
+    "--show-ignored-findings",
     "--fail-none",
 )
 _IMPORT = re.compile(r"""\bimport\b[^;"']{0,2000}["']([^"'\n]+\.sol)["']""")
 # Slither carries on without a function that it cannot translate, and says so only in its log.
 _UNTRANSLATED = re.compile(r"Impossible to generate IR for (?:top level function )?(\S+) \((.+?)#\d")
+# It also drops the rest of a contract in which it cannot resolve a name, and then names no file.
+_UNPARSED = re.compile(r"^ERROR:ContractSolcParsing:(?!Impossible to generate IR)(.{1,300})", re.MULTILINE)
 
 
 class SlitherKnobs(SampleKnobs, SavedScanKnobs):
@@ -141,4 +145,8 @@ def _report(output: str, log: str, files: set[str]) -> Report:
         for function, path in _UNTRANSLATED.findall(log)
         if path in files
     ]
+    if unparsed := _UNPARSED.search(log):
+        report.problems.append(
+            Unit(WHOLE_RUN, "truncated", f"Slither read a contract in part: {unparsed[1]}")
+        )
     return report

@@ -104,3 +104,32 @@ def test_a_busy_server_is_asked_again_and_one_that_wants_a_login_is_not(monkeypa
         with pytest.raises(CheckoutFailed, match="removed, or is private"):
             check_reachable(f"{site.url}/code")
         assert site.requests.count(refs) == 4
+
+
+def test_a_file_that_git_could_not_write_is_a_failure(remote):
+    blob = git(remote.folder, "hash-object", "a.sol")
+    git(remote.folder, "update-index", "--add", "--cacheinfo", f"100644,{blob},src/{'x' * 300}.sol")
+    git(remote.folder, "commit", "--message=too long a name")
+    with pytest.raises(CheckoutFailed, match="too long"):
+        checkout(remote.address, "main", remote.copy)
+    assert not remote.copy.exists()
+
+
+def test_an_empty_repository_and_a_missing_branch_are_failures(remote, tmp_path):
+    git(tmp_path, "init", "empty")
+    with pytest.raises(CheckoutFailed, match="empty repository"):
+        check_reachable(str(tmp_path / "empty"))
+    for address, ref in [(str(tmp_path / "empty"), ""), (remote.address, "gone")]:
+        with pytest.raises(CheckoutFailed, match="find remote ref"):
+            checkout(address, ref, remote.copy)
+
+
+def test_an_annotated_tag_gives_its_commit(remote):
+    git(remote.folder, "tag", "--message=first", "v1", remote.old)
+    assert checkout(remote.address, "v1", remote.copy).commit == remote.old
+
+
+def test_under_a_git_hook_the_users_own_index_is_left_alone(remote, tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_INDEX_FILE", str(tmp_path / "index"))
+    checkout(remote.address, remote.old, remote.copy)
+    assert (remote.copy / ".git" / "index").exists() and not (tmp_path / "index").exists()

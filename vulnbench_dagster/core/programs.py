@@ -27,15 +27,19 @@ def run_program(
     *,
     timeout: float,
     cwd: Path | None = None,
-    env: Mapping[str, str] | None = None,
+    env: Mapping[str, str | None] | None = None,
 ) -> subprocess.CompletedProcess[str]:
-    """Run to the end, whatever the exit code. A program that is missing or too slow fails the cell."""
+    """Run to the end, whatever the exit code. A program that is missing or too slow fails the cell.
+
+    None in `env` withholds a variable.
+    """
     name = Path(arguments[0]).name
+    variables = {**environment_without_secrets(), "PATH": search_path(), **(env or {})}
     try:
         process = subprocess.Popen(
             arguments,
             cwd=cwd,
-            env={**environment_without_secrets(), "PATH": search_path(), **(env or {})},
+            env={variable: value for variable, value in variables.items() if value is not None},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -31,6 +31,8 @@ _ENVIRONMENT = {
     "GCM_INTERACTIVE": "never",
     "GIT_LFS_SKIP_SMUDGE": "1",
     "LC_ALL": "C",
+    # Under a git hook these point into the user's own repository.
+    **dict.fromkeys(("GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")),
 }
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
@@ -65,7 +67,7 @@ def checkout(address: str, ref: str, folder: Path, *, update: bool = False) -> C
     """Bring `folder` to `ref`: a full or short hash, a branch, a tag, or "" for the default branch.
 
     `address` is a URL or the absolute path of a local copy. A folder that is already there costs no
-    fetch, and a branch moves only on `update`. A failure leaves the folder as it was.
+    fetch, and a branch moves only on `update`. A failed fetch leaves the folder as it was.
     """
     _check_address(address)
     if ref and (not _REF.fullmatch(ref) or ".." in ref):
@@ -99,10 +101,15 @@ def is_modified(folder: Path) -> bool:
     return bool(_must(folder, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"))
 
 
+def files_at(folder: Path, commit: str) -> set[str]:
+    """Every file of a commit. Those of its submodules are not among them."""
+    names = _must(folder, "ls-tree", "-r", "-z", "--name-only", _held(folder, commit))
+    return set(filter(None, names.split("\0")))
+
+
 def changed_since(folder: Path, commit: str, files: Collection[str]) -> set[str]:
     """Those of `files` that now differ from `commit`, other than in their mode or line endings."""
-    if not _REF.fullmatch(commit) or not (full := _commit(folder, commit)):
-        raise CheckoutFailed(f"{folder} does not hold the commit {commit[:12]}.")
+    full = _held(folder, commit)
     diff = ("--no-optional-locks", "--literal-pathspecs", "diff", "-z", "--no-renames", "--no-ext-diff", full)
     # Names first: a partial clone lacks the old text of files that do not matter here.
     touched = set(_must(folder, *diff, "--name-only", "--").split("\0")).intersection(files)
@@ -142,7 +149,10 @@ def _move(folder: Path, address: str, ref: str, *, shallow: bool = False) -> str
     else:
         _must(folder, "fetch", "--quiet", "--no-tags", *depth, "--", address, ref or "HEAD")
         commit = _must(folder, "rev-parse", "--verify", "FETCH_HEAD^{commit}")
-    _must(folder, "checkout", "--quiet", "--detach", commit)
+    switch = _git(folder, "checkout", "--quiet", "--detach", commit)
+    # git exits 0 although it could not write some files, as on a full disk.
+    if switch.returncode != 0 or re.search(r"^error: ", switch.stderr, re.MULTILINE):
+        raise _failure(switch)
     _must(folder, "config", "--local", "vulnbench.ref", ref)
     return commit
 
@@ -161,6 +171,12 @@ def _fetch_commit(folder: Path, address: str, wanted: str, depth: list[str]) -> 
     raise CheckoutFailed(f"{redact(address)} has no commit {wanted}, or several that start so.")
 
 
+def _held(folder: Path, commit: str) -> str:
+    if _REF.fullmatch(commit) and (full := _commit(folder, commit)):
+        return full
+    raise CheckoutFailed(f"{folder} does not hold the commit {commit[:12]}.")
+
+
 def _commit(folder: Path, name: str) -> str | None:
     return _git(folder, "rev-parse", "--quiet", "--verify", f"{name}^{{commit}}").stdout.strip() or None
 
@@ -172,10 +188,14 @@ def _must(folder: Path, *arguments: str, timeout: float = FETCH_SECONDS) -> str:
             time.sleep(pause)
             process = _git(folder, *arguments, timeout=timeout)
     if process.returncode != 0:
-        if "could not read Username" in process.stderr:  # GitHub asks for a login in place of a 404
-            raise CheckoutFailed("The repository has been removed, or is private: the server wants a login.")
-        raise CheckoutFailed(f"git failed: {' '.join(last_words(process).split())}")
+        raise _failure(process)
     return process.stdout.strip()
+
+
+def _failure(process: subprocess.CompletedProcess[str]) -> CheckoutFailed:
+    if "could not read Username" in process.stderr:  # GitHub asks for a login in place of a 404
+        return CheckoutFailed("The repository has been removed, or is private: the server wants a login.")
+    return CheckoutFailed(f"git failed: {' '.join(last_words(process).split())}")
 
 
 def _git(folder: Path, *arguments: str, timeout: float = FETCH_SECONDS) -> subprocess.CompletedProcess[str]:

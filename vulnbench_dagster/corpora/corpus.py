@@ -1,6 +1,6 @@
 """A target, loaded: its labels, the files that detectors examine, and which label is in which."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -86,11 +86,15 @@ def load_corpus(target: Target) -> Corpus:
     hidden = (
         answers.relative_to(root.resolve()).as_posix() if answers.is_relative_to(root.resolve()) else None
     )
-    files = [
-        path for path in label_format.select(truth, all_files) if is_wanted(target, path) and path != hidden
-    ]
+
+    def examined(paths: Sequence[str]) -> list[str]:
+        chosen = label_format.select(truth, paths)
+        return [path for path in chosen if is_wanted(target, path) and path != hidden]
+
+    files = examined(all_files)
     if not files:
         raise BadInput(f"{root} holds no source file to examine.")
-    unchecked = check_unmoved(target, truth, root, all_files, files)
+    needed = (lambda _: files) if label_format.allows_subset else examined
+    unchecked = check_unmoved(target, truth, root, all_files, needed)
     caveats = (unchecked,) if unchecked else ()
     return Corpus(target, label_format, truth, root, tuple(all_files), tuple(files), placed, caveats)

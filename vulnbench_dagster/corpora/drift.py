@@ -1,18 +1,21 @@
 """Catches source that has moved away from its labels, which would otherwise be scored on wrong lines."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.labels import GroundTruth
 from vulnbench_dagster.core.paths import PathIndex
 from vulnbench_dagster.core.targets import Target
-from vulnbench_dagster.corpora.checkout import CheckoutFailed, changed_since, head
+from vulnbench_dagster.corpora.checkout import CheckoutFailed, changed_since, files_at, head
 from vulnbench_dagster.corpora.tree import content_hash
+
+Selector = Callable[[Sequence[str]], Collection[str]]
+"""Picks, from the paths of a tree, those that detectors must see."""
 
 
 def check_unmoved(
-    target: Target, truth: GroundTruth, root: Path, files: Collection[str], examined: Collection[str]
+    target: Target, truth: GroundTruth, root: Path, files: Collection[str], examined: Selector
 ) -> str | None:
     """Labels vouch for their source by `checksums` in their details, or else by a commit.
 
@@ -21,21 +24,35 @@ def check_unmoved(
     commit = target.commit or truth.details.get("commit")
     index = PathIndex(files)
     if checksums := truth.details.get("checksums"):
-        moved = _not_as_hashed(root, index, checksums)
-    elif commit and head(root):
-        # Labels that are prose, or that name a case, may be about any file.
-        labelled = {path for file in _labelled_files(truth) if (path := index.resolve(file))}
-        moved = _not_as_committed(root, commit, labelled or examined)
-    elif commit:
-        return "The source is no git checkout, so it was not checked against the commit of its labels."
-    else:
+        _refuse(_not_as_hashed(root, index, checksums), root, commit)
         return None
+    if not commit:
+        return None
+    labelled = {path for file in _labelled_files(truth) if (path := index.resolve(file))}
+    try:
+        if not head(root):
+            return "The source is no git checkout, so it was not checked against the commit of its labels."
+        committed = files_at(root, commit)
+        # Labels that are prose, or that name a case, may be about any file, also one that is gone.
+        watched = labelled or examined(sorted({*files, *committed}))
+        _refuse(changed_since(root, commit, watched), root, commit)
+    except CheckoutFailed as error:
+        raise BadInput(
+            f"The source cannot be checked against its labels: {error} {_way_back(commit)}"
+        ) from None
+    if unchecked := sorted(labelled - committed):
+        return (
+            f"{len(unchecked)} labelled file(s), such as {unchecked[0]}, are in no commit to check against."
+        )
+    return None
+
+
+def _refuse(moved: Collection[str], root: Path, commit: str | None) -> None:
     if moved:
         raise BadInput(
             f"The source has moved away from its labels: {len(moved)} file(s) in {root} changed, "
             f"such as {', '.join(sorted(moved)[:3])}. {_way_back(commit)}"
         )
-    return None
 
 
 def _labelled_files(truth: GroundTruth) -> set[str]:
@@ -51,21 +68,12 @@ def _not_as_hashed(root: Path, index: PathIndex, checksums: Mapping[str, str]) -
     }
 
 
-def _not_as_committed(root: Path, commit: str, files: Collection[str]) -> set[str]:
-    try:
-        return changed_since(root, commit, files)
-    except CheckoutFailed as error:
-        raise BadInput(
-            f"The source may have moved away from its labels: {error} {_way_back(commit)}"
-        ) from None
-
-
 def _way_back(commit: str | None) -> str:
     if commit == "HEAD":
         return "Undo the changes, or commit them together with their labels."
     if not commit:
         return "Restore them, or bring the labels and their checksums up to date."
     return (
-        f"The labels describe commit {commit[:12]}: go back to it (for an app of the catalog, "
-        "`vulnbench targets --update` does), or bring the labels and that commit up to date."
+        f"The labels describe commit {commit[:12]}: undo any edits and go back to it (for an app of the "
+        "catalog, `vulnbench targets --update` goes back), or bring the labels and that commit up to date."
     )

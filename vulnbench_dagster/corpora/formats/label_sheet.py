@@ -1,16 +1,22 @@
 """Our own TOML sheet: located labels, who made them, and checksums of the source that they describe."""
 
 import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.files import read_toml
+from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.core.labels import GroundTruth, Label
-from vulnbench_dagster.core.paths import normalise
+from vulnbench_dagster.core.paths import PathIndex, normalise
+from vulnbench_dagster.core.source import read_source
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
+from vulnbench_dagster.importers.fields import typed_cwes
 
 _LOCATION = re.compile(r"([^:]*[^:\s])(?::([1-9]\d{0,8})(?:-([1-9]\d{0,8}))?)?")
 
@@ -25,7 +31,12 @@ def parse_place(location: str) -> dict[str, Any]:
     return {"file": normalise(found[1]), "line": first, "end_line": last}
 
 
+def _cwes(value: object) -> tuple[int, ...]:
+    return typed_cwes(", ".join(map(str, value)) if isinstance(value, list) else str(value))
+
+
 _Place = Annotated[str, AfterValidator(lambda location: parse_place(location) and location)]
+_Cwes = Annotated[tuple[int, ...], BeforeValidator(_cwes)]
 
 
 class _Shape(BaseModel):
@@ -36,7 +47,7 @@ class _Row(_Shape):
     id: str = Field(min_length=1)
     title: str | None = None
     vulnerable: bool = True
-    cwes: list[PositiveInt] = Field(min_length=1)
+    cwes: _Cwes = Field(min_length=1)
     location: _Place
     also: list[_Place] = []
 
@@ -69,13 +80,34 @@ class LabelSheet(LabelFormat):
             details={"commit": sheet.commit, "checksums": sheet.checksums},
         )
 
+    def check(self, truth: GroundTruth, root: Path, files: Sequence[str], placed: Mapping[str, str]) -> None:
+        super().check(truth, root, files, placed)
+        index = PathIndex(files)
+        for label in truth.labels:
+            main = {"file": label.file, "line": label.line, "end_line": label.end_line}
+            for place in (main, *label.details.get("also_at", ())):
+                if problem := _misfit(root, index.resolve(place["file"]), place["end_line"] or place["line"]):
+                    raise BadInput(
+                        f"The labels do not fit the source: {label.label_id} is in {place['file']}, "
+                        f"which {problem}. Check {root} and its commit."
+                    )
+
+
+def _misfit(root: Path, path: str | None, last_line: int | None) -> str | None:
+    if not path:
+        return "is missing"
+    with suppress(UnitError):  # a file that cannot be read costs its own unit
+        if last_line and last_line > len(read_source(root, path).lines):
+            return f"has no line {last_line}"
+    return None
+
 
 def _label(row: _Row) -> Label:
     return Label(
         label_id=row.id,
         vulnerable=row.vulnerable,
         category=f"CWE-{row.cwes[0]}",
-        cwes=tuple(row.cwes),
+        cwes=row.cwes,
         title=row.title,
         details={"also_at": list(map(parse_place, row.also))} if row.also else {},
         **parse_place(row.location),

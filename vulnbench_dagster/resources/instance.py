@@ -1,11 +1,13 @@
 """The Dagster instance of a workspace, shared by the command line, the UI and the daemon."""
 
 import os
+import re
 from pathlib import Path
 
 import dagster as dg
 import yaml
 
+from vulnbench_dagster.core.errors import BadInput, VulnbenchError
 from vulnbench_dagster.core.files import read_text, write_atomically
 from vulnbench_dagster.core.workspace import BUNDLED, Workspace
 from vulnbench_dagster.store.format import claim_format
@@ -36,7 +38,15 @@ def open_instance(workspace: Workspace) -> dg.DagsterInstance:
     home = dagster_home(workspace)
     # Two processes that create the instance's tables at once trip over each other.
     with workspace.lock("dagster"):
-        instance = dg.DagsterInstance.from_config(str(home))
-        instance.get_dynamic_partitions("target")
-        instance.get_run_ids(limit=1)
+        try:
+            instance = dg.DagsterInstance.from_config(str(home))
+            instance.get_dynamic_partitions("target")
+            instance.get_run_ids(limit=1)
+            _ = instance.run_launcher
+        except dg.DagsterInvalidConfigError as error:
+            if unset := sorted(set(re.findall(r'variable "(\w+)" which is not set', str(error)))):
+                raise BadInput(f"dagster.yaml needs {' and '.join(unset)} in the environment.") from error
+            raise BadInput(f"Cannot use dagster.yaml: {error}") from error
+        except Exception as error:
+            raise VulnbenchError(f"Cannot open the Dagster instance: {error.__cause__ or error}") from error
     return instance

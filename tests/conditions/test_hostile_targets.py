@@ -14,7 +14,7 @@ SKIPPED = {
     "case_002.py": "a binary file",
     "case_003.py": "not UTF-8 text",
     "case_004.py": "larger than the limit of 10 MB",
-    "case_005.py": "not a regular file",
+    "case_005.py": "not a regular file with a UTF-8 name",
     "case_006.py": "cannot be read",
 }
 DEEP = {"case_007.py", "case_008.js"}
@@ -76,3 +76,17 @@ def test_the_rule_author_sees_only_files_that_can_be_read(workspace, provider, h
     result = run_cell(workspace, hostile.target, "C3", "local:one", {"author_files": 3})
     check(workspace, provider, result)
     assert len(result.evaluation.trace["example_files"]) == 3
+
+
+def test_a3_gives_up_on_a_file_whose_flows_would_fill_the_memory(ladder):
+    (ladder.suite.source / "case_001.py").write_text("while c:\n" + "  if a: x += 1\n" * 3000)
+    ladder.run("A3")
+    assert ladder.not_ok == {"case_001.py": "skipped"}
+    assert ladder.outcome.units[0].reason == "too many data flows to sketch"
+
+
+def test_a_name_that_is_not_utf_8_costs_its_file(ladder):
+    source = ladder.suite.source
+    os.renames(source / "case_001.py", source / os.fsdecode(b"caf\xe9/case_001.py"))
+    assert counts(ladder.run("B3")) == (2, 1, 2, 3)
+    assert ladder.not_ok == {"caf\ufffd/case_001.py": "skipped"}

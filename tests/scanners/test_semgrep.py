@@ -7,11 +7,12 @@ import tempfile
 import pytest
 
 from tests.support.suites import run_cell
+from vulnbench_dagster.conditions.c1_semgrep_triage import SemgrepTriageKnobs
 from vulnbench_dagster.core.errors import CellFailed
 from vulnbench_dagster.core.source import View
 from vulnbench_dagster.corpora.targets import find_target
 from vulnbench_dagster.scanners.rulesets import Ruleset
-from vulnbench_dagster.scanners.semgrep import ScanRefused, run_semgrep
+from vulnbench_dagster.scanners.semgrep import ScanRefused, SemgrepKnobs, run_semgrep
 from vulnbench_dagster.store.loading import load_outcome
 
 EASILY_MISSED = {
@@ -53,6 +54,12 @@ def report(tmp_path_factory):
         patch.setattr(tempfile, "tempdir", str(root))
         patch.setenv("SEMGREP_BASELINE_REF", "main")
         return run_semgrep(write_view(root / "source", EASILY_MISSED | OTHERS), rules, 600)[0]
+
+
+def test_knobs_have_the_names_and_defaults_of_llm_vulnbench():
+    shared = {"sample_files": 0, "sample_seed": 42, "scan_in": "", "scan_out": "", "semgrep_timeout": 1800}
+    assert SemgrepKnobs().model_dump() == shared | {"semgrep_ruleset": "p/owasp-top-ten"}
+    assert SemgrepTriageKnobs().model_dump() == SemgrepKnobs().model_dump() | {"max_file_bytes": 60000}
 
 
 def test_no_file_in_scope_is_passed_over(report):

@@ -60,7 +60,7 @@ def read_source(root: Path, path: str, cap: int = MAX_SOURCE_BYTES) -> SourceFil
         if not location.resolve().is_relative_to(root.resolve()):
             raise UnitError("skipped", "a link that leaves the source tree")
         if not location.is_file():
-            raise UnitError("skipped", "not a regular file")
+            raise UnitError("skipped", "not a regular file with a UTF-8 name")
         if location.stat().st_size > MAX_SOURCE_BYTES:
             raise UnitError("skipped", "larger than the limit of 10 MB")
         text = location.read_text(encoding="utf-8-sig")

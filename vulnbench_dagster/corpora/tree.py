@@ -21,7 +21,8 @@ def list_files(root: Path) -> list[str]:
             f"The source folder {root} {'is not a folder' if root.exists() else 'does not exist'}."
         )
     try:
-        return sorted(_walk(root))
+        # A name that is not UTF-8 could be neither sent nor stored.
+        return sorted({os.fsencode(path).decode(errors="replace") for path in _walk(root)})
     except OSError as error:
         raise BadInput(f"Cannot list {error.filename}: {error.strerror}.") from error
 

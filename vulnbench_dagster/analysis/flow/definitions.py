@@ -2,10 +2,26 @@
 
 from collections import ChainMap, defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from vulnbench_dagster.analysis.flow.graph import Scope, Step
+from vulnbench_dagster.core.findings import UnitError
 
 Sources = dict[str, frozenset[Step]]
+
+MOST_FLOWS = 3_000_000
+
+
+@dataclass
+class _Budget:
+    """The work grows with steps times definitions, so 60 kB of generated code could take gigabytes."""
+
+    left: int = MOST_FLOWS
+
+    def spend(self, carried: Sources) -> None:
+        self.left -= sum(map(len, carried.values()))
+        if self.left < 0:
+            raise UnitError("skipped", "too many data flows to sketch")
 
 
 def reaching_definitions(scopes: list[Scope]) -> dict[Step, Sources]:
@@ -15,11 +31,12 @@ def reaching_definitions(scopes: list[Scope]) -> dict[Step, Sources]:
     """
     visible: dict[Scope | None, ChainMap[str, frozenset[Step]]] = {None: ChainMap()}
     sources: dict[Step, Sources] = {}
+    budget = _Budget()
     for scope in scopes:
         outer = visible[scope.outer]
         _count_calls_as_changes(scope, outer)
         visible[scope] = outer.new_child(_writes(scope))
-        sources |= _solve(scope, outer)
+        sources |= _solve(scope, outer, budget)
     return sources
 
 
@@ -38,7 +55,7 @@ def _writes(scope: Scope) -> Sources:
     return {name: frozenset(steps) for name, steps in writers.items()}
 
 
-def _solve(scope: Scope, outer: Mapping[str, frozenset[Step]]) -> dict[Step, Sources]:
+def _solve(scope: Scope, outer: Mapping[str, frozenset[Step]], budget: _Budget) -> dict[Step, Sources]:
     entering: dict[Step, Sources] = {step: {} for step in scope.steps}
     used = {name for step in scope.steps for name in step.accesses.uses}
     for entry in scope.steps[:1]:
@@ -49,6 +66,7 @@ def _solve(scope: Scope, outer: Mapping[str, frozenset[Step]]) -> dict[Step, Sou
             if step in unsettled:
                 unsettled.remove(step)
                 leaving = _after(step, entering[step])
+                budget.spend(leaving)
                 unsettled |= {to for _, to in step.edges if to and _merge(leaving, entering[to])}
     return {
         step: {name: known[name] for name in sorted(step.accesses.uses) if name in known}

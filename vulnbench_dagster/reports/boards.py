@@ -64,6 +64,11 @@ class Board:
             rest = rest[end:]
         return tiers
 
+    def saw_hints(self, contender: Contender) -> bool:
+        """Whether its model read the code as it is, while another here had it blinded."""
+        run = [each for each in self.contenders if each.evaluation.model and not each.evaluation.is_mock]
+        return contender in run and not contender.is_blinded and any(each.is_blinded for each in run)
+
     def rank(self, contender: Contender) -> str:
         """`2`, `=1` for a tie, or nothing."""
         for tier in self.tiers:

@@ -11,7 +11,7 @@ from typing import Any
 from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.scorecard import Scorecard
 from vulnbench_dagster.reports.stored import Stored
-from vulnbench_dagster.stats.intervals import Estimate, estimate
+from vulnbench_dagster.stats.intervals import Estimate, estimate, scores
 from vulnbench_dagster.stats.items import Item, line_up
 from vulnbench_dagster.stats.metrics import BY_CATEGORY, NAMES
 
@@ -71,6 +71,10 @@ class Contender:
         return any(each.evaluation.is_sample for each in self.all_results)
 
     @property
+    def is_blinded(self) -> bool:
+        return bool(self.evaluation.variant_json.get("blind"))
+
+    @property
     def caveats(self) -> list[str]:
         applies = {
             "no real model": self.evaluation.is_mock,
@@ -120,21 +124,23 @@ class Contender:
 
     @cached_property
     def repeats(self) -> Repeats | None:
-        if len(self.scored) != 1 or len(results := next(iter(self.scored.values()))) < 2:
+        count = max(map(len, self.scored.values()), default=0)
+        if count < 2 or not self.items:
             return None
-        scores = [
-            score
-            for each in results
-            if (score := each.scorecard.metrics.get(each.scorecard.headline)) is not None
-        ]
+        turns = (scores(self._turn(turn).items, self.scorecard.headline)[0] for turn in range(count))
+        spread = [score for score in turns if score is not None]
         found = [item.flags[0] for item in self.items if item.kind == "real"]
         return Repeats(
-            len(results),
-            min(scores, default=None),
-            max(scores, default=None),
+            count,
+            min(spread, default=None),
+            max(spread, default=None),
             found.count(1),
             len(found) - found.count(0),
         )
+
+    def _turn(self, turn: int) -> "Contender":
+        """One repeat of each target. A target that has fewer gives its last."""
+        return Contender(self.name, {target: each[: turn + 1][-1:] for target, each in self.scored.items()})
 
 
 def contenders_of(results: Iterable[Stored]) -> list[Contender]:

@@ -43,6 +43,17 @@ class Standings:
     rows: list[Row]
     notes: list[str]
 
+    @property
+    def problems(self) -> list[str]:
+        """Why a result is not complete. A command reports these itself, as they happen."""
+        reasons = (
+            f"{each.name}, {card.status.replace('_', ' ')}: {card.error}"
+            for each in (() if self.board.members else self.board.contenders)
+            for result in each.all_results
+            if (card := result.scorecard).error
+        )
+        return list(dict.fromkeys(reasons))
+
 
 def columns_of(rows: Sequence[Row]) -> list[str]:
     """Those in which some row has a value."""
@@ -120,6 +131,8 @@ def _marks(board: Board, contender: Contender, dates: Dates) -> Iterator[str]:
     yield from contender.caveats
     if board.members and len(contender.scored) < len(board.members):
         yield f"{len(contender.scored)} of {len(board.members)} targets"
+    if board.saw_hints(contender) and "blind=" not in contender.name:
+        yield "unblinded"
     if contender.repeats:
         yield f"mean of {contender.repeats.count}"
     if dates.seen_in_training(contender):
@@ -128,7 +141,7 @@ def _marks(board: Board, contender: Contender, dates: Dates) -> Iterator[str]:
 
 def _notes(board: Board, dates: Dates) -> Iterator[str]:
     if any(len(tier) > 1 for tier in board.tiers):
-        yield "= marks a tie: a paired test cannot tell these apart."
+        yield "= marks a tie: a paired test cannot tell the first of these from the last."
     if any(each.score and each not in board.ranked for each in board.contenders):
         yield "No rank goes to mock, to an incomplete run, or to a run of a part beside one of the whole."
     if len(judges := sorted({each.scorecard.scoring.get("judge", "") for each in board.results} - {""})) > 1:

@@ -10,6 +10,7 @@ from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.boards import Board
 from vulnbench_dagster.reports.comparison import Comparison, against
 from vulnbench_dagster.reports.contenders import Contender
+from vulnbench_dagster.reports.standings import Dates
 
 Conditions = Mapping[str, Condition[Any]]
 
@@ -26,17 +27,19 @@ class Answer:
     """For one board."""
 
     verdict: str | None
-    """What the model does. None unless a real model and a scanner were both measured."""
+    """What the model does. None unless a real model and a scanner both ran to the end."""
     sentences: list[str]
 
 
-def answer_of(board: Board, conditions: Conditions) -> Answer:
+def answer_of(board: Board, conditions: Conditions, dates: Dates) -> Answer:
     real = [each for each in board.contenders if each.score and not each.evaluation.is_mock]
     models = _soundest(board, [each for each in real if _uses_model(each)])
+    models = [each for each in models if not board.saw_hints(each)] or models
     scanners = _soundest(board, [each for each in real if not _uses_model(each)])
     if not (models and scanners):
         lead = [_leader(real), *_runner_up(models or scanners)] if real else ["No real detector has a score."]
-        missing = "No scanner was run here to set it against." if models else "No real model was run here."
+        where = "on enough of these" if board.members else "here"
+        missing = f"No {'scanner' if models else 'real model'} has a score {where}."
         return Answer(None, [*lead, *_wiring(models, conditions), missing])
     # The best model is picked on these same cases, so the test is corrected for all that were tried.
     best = against(scanners[0], models)[0]
@@ -47,7 +50,11 @@ def answer_of(board: Board, conditions: Conditions) -> Answer:
         *_triage(models, scanners, conditions),
     ]
     if not best.b.evaluation.model:
-        sentences.append("It is an imported report, and counts as a model by its name.")
+        sentences.append("The report was imported, and counts as a model's by its name.")
+    if dates.seen_in_training(best.b):
+        sentences.append("The model may have seen this code in training.")
+    if {best.a.status, best.b.status} != {"complete"}:
+        return Answer(None, [*sentences, "No verdict rests on an incomplete run."])
     return Answer(_VERDICTS[best.verdict], sentences)
 
 
@@ -59,7 +66,7 @@ def headline_of(answers: Mapping[str, Answer]) -> str:
         if (titles := [title for title, answer in answers.items() if answer.verdict == verdict])
     }
     if not places:
-        return "Not known yet: no real model has been measured beside a scanner."
+        return "Not known yet: no target has a complete run of both a real model and a scanner."
     word = "Not so far" if "helps" not in places else "Yes" if len(places) == 1 else "It depends"
     return f"{word}: the model {', and '.join(f'{verdict} on {where}' for verdict, where in places.items())}."
 

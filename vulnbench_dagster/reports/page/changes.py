@@ -47,7 +47,9 @@ def releases_of(board: Board, history: Sequence[Stored]) -> dict[str, list[Relea
 def _release(made: Evaluation) -> str:
     if made.model:
         # A local model keeps its name when its weights are replaced.
-        digest = (made.model_identity or "").rpartition("@")[2][:7] if made.model.startswith("local:") else ""
+        digest = (
+            (made.model_identity or "").rpartition("@")[2][:12] if made.model.startswith("local:") else ""
+        )
         return f"{made.model} {digest}".strip()
     versions = [f"{tool} {version or ''}".strip() for tool, version in made.tool_versions.items()]
     return ", ".join(each for each in versions if not each.startswith("vulnbench ")) or made.condition
@@ -60,7 +62,7 @@ def blinding_of(board: Board) -> list[Comparison]:
         made = each.evaluation
         if each.score:
             key = fingerprint(made.condition, made.model, made.variant_json | {"blind": None})
-            twins[key][bool(made.variant_json.get("blind"))] = each
+            twins[key][each.is_blinded] = each
     family: list[Comparison] = []
     family += [Comparison(pair[False], pair[True], family) for pair in twins.values() if len(pair) == 2]
     return family

@@ -1,7 +1,7 @@
 """The report's charts, as SVG. A detector is a lettered dot, which the leaderboard is the key to."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
@@ -15,6 +15,7 @@ from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.boards import Board
 from vulnbench_dagster.reports.contenders import Contender
 from vulnbench_dagster.reports.page.changes import Release
+from vulnbench_dagster.reports.page.contents import Section
 from vulnbench_dagster.reports.page.costs import Costs
 from vulnbench_dagster.stats.intervals import Estimate
 from vulnbench_dagster.stats.metrics import BY_CATEGORY
@@ -26,7 +27,7 @@ _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "vulnbench",
     "text.parse_math": False,
-    "font.size": 9,
+    "font.size": 10,
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.spines.top": False,
@@ -49,18 +50,23 @@ class Chart:
     svg: str = ""
 
 
-def dots_of(board: Board) -> dict[Contender, Dot]:
-    """The first 26 that have a score. Those of one condition share a colour."""
+def colours_of(boards: Iterable[Board]) -> dict[str, str]:
+    """A condition has one colour throughout the page."""
+    names = dict.fromkeys(each.evaluation.condition for board in boards for each in board.contenders)
+    return dict(zip(names, cycle(_COLOURS)))
+
+
+def dots_of(colours: Mapping[str, str], board: Board) -> dict[Contender, Dot]:
+    """The first 26 that have a score."""
     scored = [each for each in board.contenders if each.score]
-    colours = dict(zip(dict.fromkeys(each.evaluation.condition for each in scored), cycle(_COLOURS)))
     return {
         each: Dot(letter, colours[each.evaluation.condition], each in board.ranked)
         for each, letter in zip(scored, ascii_lowercase, strict=False)
     }
 
 
-def charts_of(board: Board, costs: Costs | None, releases: Mapping[str, list[Release]]) -> Iterator[Chart]:
-    dots = dots_of(board)
+def charts_of(section: Section, dots: Mapping[Contender, Dot]) -> Iterator[Chart]:
+    board, costs, releases = section.board, section.costs, section.releases
     if any("fpr" in each.estimates for each in dots):
         yield _rates(board, dots)
     if any("precision" in each.estimates for each in dots):

@@ -74,7 +74,7 @@ def report_of(workspace: Workspace, targets: Sequence[str] = (), policy: str | N
         Section(
             board.title + f", {board.policy}" * (titles.count(board.title) > 1),
             standings_of(board, dates),
-            answer_of(board, known),
+            answer_of(board, known, dates),
             heat_map_of(board),
             costs_of(board),
             blinding_of(board),

@@ -8,7 +8,7 @@ from vulnbench_dagster.reports.contenders import Contender
 from vulnbench_dagster.stats.intervals import scores
 from vulnbench_dagster.stats.metrics import BY_CATEGORY
 
-MOST_CATEGORIES = 16
+MOST_CATEGORIES = 12
 
 
 @dataclass(frozen=True)

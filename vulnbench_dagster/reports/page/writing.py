@@ -43,7 +43,7 @@ def as_markdown(report: Report) -> str:
 
 def as_html(report: Report, most_mistakes: int) -> str:
     # Matplotlib is slow to import, and Markdown needs none of it.
-    from vulnbench_dagster.reports.page.charts import charts_of, dots_of
+    from vulnbench_dagster.reports.page.charts import charts_of, colours_of, dots_of
 
     scored = [each for each in report.results if each.has_score]
     code, each_list = cache(partial(Code, report.workspace)), fair_share(scored, most_mistakes)
@@ -63,7 +63,7 @@ def as_html(report: Report, most_mistakes: int) -> str:
         kinds=KINDS,
         whole_files=whole_files,
         charts_of=charts_of,
-        dots_of=dots_of,
+        dots_of=partial(dots_of, colours_of(section.board for section in report.sections)),
     )
 
 

@@ -1,0 +1,83 @@
+from datetime import date
+
+import pytest
+
+from tests.support.results import flagging
+from tests.support.studies import ONE, REAL, SAFE, TWO, declare, reviewing
+from tests.support.suites import run_cell
+from vulnbench_dagster.reports.boards import boards_of
+from vulnbench_dagster.reports.contenders import Repeats, contenders_of
+from vulnbench_dagster.reports.standings import Dates, standings_of
+from vulnbench_dagster.reports.stored import current, history
+
+
+def standings(workspace):
+    [board] = boards_of(current(history(workspace)))
+    return standings_of(board, Dates.of(workspace))
+
+
+def ranks(workspace):
+    return {row.title: row.rank for row in standings(workspace).rows if row.contender}
+
+
+def test_ties_share_a_rank_and_a_higher_f1_does_not_win(workspace, suite):
+    tools = {"best": REAL[:9], "close": REAL[:8], "noisy": [*REAL, *SAFE]}
+    f1 = {tool: flagging(workspace, suite, tool, tools[tool])[0].scorecard.metrics["f1"] for tool in tools}
+    assert max(f1, key=f1.get) == "noisy"
+    assert ranks(workspace) == {"best": "=1", "close": "=1", "noisy": "3"}
+
+
+def test_the_baselines_score_as_detectors_that_flag_everything_or_nothing(workspace, suite):
+    flagging(workspace, suite, "all", [*REAL, *SAFE])
+    flagging(workspace, suite, "none", [])
+    found = standings(workspace)
+    rows = {row.name: (row.score, row.cells) for row in found.rows}
+    assert (rows["flag everything"], rows["flag nothing"]) == (rows["all"], rows["none"])
+    assert "No ranked detector is shown to beat flagging everything, or nothing." in found.notes
+
+
+def test_a_weak_full_run_outranks_a_sample_an_incomplete_run_and_mock(workspace, suite, provider):
+    flagging(workspace, suite, "weak", SAFE)
+    reviewing(workspace, suite.target, provider, ONE, REAL, knobs={"sample_files": 12})
+    reviewing(workspace, suite.target, provider, TWO, REAL, broken=[2])
+    run_cell(workspace, suite.target, "B3", "mock")
+    assert standings(workspace).rows[0].name == "weak"
+    assert ranks(workspace) == {
+        "weak": "1",
+        f"B3 · {ONE} (sample)": "",
+        f"B3 · {TWO} (incomplete)": "",
+        "B3 · mock (no real model)": "",
+    }
+
+
+@pytest.mark.parametrize(
+    ("published", "cutoff", "noted"),
+    [
+        (date(2020, 1, 1), "cutoff = 2024-06-30", True),
+        (date(2025, 1, 1), "cutoff = 2024-06-30", False),
+        (None, "cutoff = 2024-06-30", False),
+        (date(2020, 1, 1), "", False),
+    ],
+)
+def test_a_target_older_than_the_cut_off_is_noted(workspace, suite, provider, published, cutoff, noted):
+    declare(workspace.partitions, "models.toml", f'["{ONE}"]\n{cutoff}\n')
+    reviewing(workspace, suite.target.model_copy(update={"published": published}), provider, ONE, REAL)
+    found = standings(workspace)
+    assert ("may know the target" in found.rows[0].marks) == noted
+    assert any("training cut-off of 2024-06-30" in note for note in found.notes) == noted
+
+
+def test_an_unblinded_model_is_marked_beside_a_blinded_one(workspace, suite, provider):
+    reviewing(workspace, suite.target, provider, ONE, REAL, blind=False)
+    assert list(ranks(workspace)) == [f"B3 · {ONE}"]
+    reviewing(workspace, suite.target, provider, TWO, REAL[:3])
+    assert list(ranks(workspace)) == [f"B3 · {ONE} (unblinded)", f"B3 · {TWO}"]
+
+
+def test_repeats_are_pooled_over_targets(workspace, suite, provider):
+    for name in ("first", "second"):
+        target = suite.target.model_copy(update={"name": name})
+        reviewing(workspace, target, provider, ONE, REAL[:10], blind=False)
+        reviewing(workspace, target, provider, ONE, REAL[6:12], blind=False, repeats=2)
+    [contender] = contenders_of(current(history(workspace)))
+    assert contender.repeats == Repeats(2, pytest.approx(0.3), pytest.approx(0.5), 8, 24)

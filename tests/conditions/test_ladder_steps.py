@@ -160,6 +160,12 @@ def test_a9_hunts_only_the_top_25(ladder):
     assert (result.evaluation.trace["outside_top_25"], result.scorecard.metrics["recall_ceiling"]) == (1, 1)
 
 
+def test_a9_reuses_the_summaries_of_a6(ladder):
+    ladder.run("A6")
+    ladder.run("A9")
+    assert (len(ladder.asked("summarize")), len(ladder.asked("review"))) == (0, 8)
+
+
 def test_a9_states_its_recall_ceiling(ladder):
     labels = ladder.suite.labels
     labels.write_text(labels.read_text().replace("case_007,cmdi,true,78", "case_007,hash,true,328"))

@@ -53,7 +53,8 @@ class RuleFile:
     def _parse(cls, text: str) -> Self:
         import yaml
 
-        _Rules.model_validate(yaml.safe_load(text))
+        content = yaml.safe_load(text)
+        _Rules.model_validate(content if isinstance(content, dict) else {})
         listed = [line.removeprefix(_EXAMPLES) for line in text.split("\n") if line.startswith(_EXAMPLES)]
         examples = [path for line in listed for path in TypeAdapter(list[str]).validate_json(line)]
         return cls(text, examples)

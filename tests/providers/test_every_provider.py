@@ -1,17 +1,22 @@
 """One contract for each real client, against a loopback server."""
 
 import time
+from operator import attrgetter
 
 import pytest
 
 from tests.support.commands import sql
-from tests.support.provider import KEY, PREFIXES, Drop, Status, Text, found
+from tests.support.provider import KEY, PREFIXES, Drop, Raw, Status, Text, found
 from tests.support.suites import counts, number_in, run_cell
+from vulnbench_dagster.core.chat import Message, Request
 from vulnbench_dagster.providers import open_provider, providers
+from vulnbench_dagster.providers.failures import Transient
+from vulnbench_dagster.providers.options import Options
 from vulnbench_dagster.store.loading import load_outcome
 
 every_provider = pytest.mark.parametrize("prefix", PREFIXES)
 CLEAN = {"findings": []}
+REQUEST = Request((Message("system", "s"), Message("user", "é")), {"type": "object", "properties": {}})
 
 
 def on_case(number, reply):
@@ -145,3 +150,37 @@ def test_mock_is_deterministic_finds_something_and_is_marked(workspace, suite):
     assert first.evaluation.n_findings > 0
     assert first.evaluation.is_mock
     assert "no real model" in first.scorecard.notes[0]
+
+
+@every_provider
+@pytest.mark.parametrize("body", ["", "<html>Sign in</html>", "{}", "[]", "null", '{"choices": []}'])
+def test_a_200_of_another_form_is_no_reply(workspace, provider, prefix, body):
+    provider.script = lambda asked: Raw(body)
+    with pytest.raises(Transient, match="another form"):
+        open_provider(workspace, f"{prefix}:one").complete(REQUEST, 1)
+
+
+@every_provider
+def test_a_server_that_hangs_is_given_up(provider, prefix):
+    provider.script = lambda asked: Drop(after=5)
+    with pytest.raises(Transient, match="Timeout"):
+        providers()[prefix]("one", Options(timeout=0.05)).complete(REQUEST, 1)
+
+
+@pytest.mark.parametrize(
+    ("prefix", "method", "variable"),
+    [
+        ("api:anthropic", "messages.create", "ANTHROPIC_AUTH_TOKEN"),
+        ("api:openai", "chat.completions.create", "OPENAI_PROJECT_ID"),
+    ],
+)
+def test_a_request_is_the_one_that_the_sdk_would_send(provider, monkeypatch, prefix, method, variable):
+    monkeypatch.setenv(variable, KEY)
+    ours = providers()[prefix]("one", Options(effort="low"))
+    ours.complete(REQUEST, 1)
+    attrgetter(method)(ours.client)(**provider.asked[0].body)
+    plain, typed = provider.asked
+    assert plain.body == typed.body
+    assert KEY in str(plain.headers)
+    differing = {name for name, _ in set(plain.headers.items()) ^ set(typed.headers.items())}
+    assert {name for name in differing if not name.startswith("x-stainless")} <= {"content-length"}

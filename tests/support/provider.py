@@ -28,6 +28,7 @@ class Asked:
     turns: list
     schema: dict
     body: dict
+    headers: dict = field(default_factory=dict)
 
     @property
     def prompt(self):
@@ -41,6 +42,13 @@ class Text:
     text: str
     stop: str = "stop"
     usage: dict = field(default_factory=dict)
+
+
+@dataclass
+class Raw:
+    """The whole body of a 200."""
+
+    body: str
 
 
 @dataclass
@@ -63,7 +71,10 @@ def like_mock(asked):
 
 
 class FakeProvider(ThreadingHTTPServer):
-    """`script(asked)` returns a dict (sent as JSON), `Text`, `Status` or `Drop`. A call: 100 + 10 tokens."""
+    """`script(asked)` returns a dict (sent as JSON), `Text`, `Raw`, `Status` or `Drop`.
+
+    A call takes 100 + 10 tokens.
+    """
 
     daemon_threads = True
     request_queue_size = 512
@@ -136,6 +147,7 @@ class Handler(BaseHTTPRequestHandler):
             self.path
         ]
         asked = read_request(dialect, body)
+        asked.headers = {name.lower(): value for name, value in self.headers.items()}
         self.server.asked.append(asked)
         key = self.headers.get("x-api-key") or self.headers.get("Authorization", "").removeprefix("Bearer ")
         if dialect != "ollama" and key != KEY:
@@ -149,7 +161,7 @@ class Handler(BaseHTTPRequestHandler):
             return None
         if isinstance(reply, Status):
             return self.send(reply.code, {"error": {"message": reply.body}}, reply.headers)
-        return self.send(200, write_reply(dialect, asked, reply))
+        return self.send(200, reply.body if isinstance(reply, Raw) else write_reply(dialect, asked, reply))
 
 
 def read_request(dialect, body):

@@ -1,5 +1,6 @@
 """The `vulnbench` command: finds the sub-command, and turns errors into messages and exit codes."""
 
+import gc
 import importlib
 import logging
 import os
@@ -61,4 +62,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    # Dagster and the SDKs make a million objects that live until the exit. Searching them takes seconds.
+    gc.set_threshold(100_000)
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)

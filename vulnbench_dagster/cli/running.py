@@ -65,6 +65,9 @@ def prepare(workspace: Workspace, options: RunOptions) -> tuple[Launch, list[Cel
     )
     targets = {target.name: target for target in _targets(workspace, options)}
     launch = Launch(workspace, settings, targets)
+    specs = filter(None, [*options.model, launch.judge])
+    if options.batch and not any(launch.model(spec).batch_service for spec in specs):
+        raise BadInput("--batch needs a model that has a batch service: api:anthropic:NAME.")
     return launch, plan(launch, list(targets), options.model, [condition.id for condition in chosen])
 
 

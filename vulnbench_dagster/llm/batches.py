@@ -69,12 +69,8 @@ class Batches:
                 self._close(key, known)
 
     def _attach(self) -> list[Ticket]:
-        since = self.model.settings.fresh_since
-        tickets = [
-            ticket
-            for ticket in self._tickets.all()
-            if self._open.keys() & ticket.reserved and not (since and ticket.created_at < since)
-        ]
+        recent = self._tickets.since(self.model.settings.fresh_since)
+        tickets = [ticket for ticket in recent if self._open.keys() & ticket.reserved]
         for ticket in tickets:
             if not ticket.batch_ids:
                 ticket.batch_ids = self._patiently(self._candidates, ticket)

@@ -16,6 +16,7 @@ from vulnbench_dagster.llm.orders import Order, Origin
 from vulnbench_dagster.llm.prices import Price
 from vulnbench_dagster.llm.replies import Reply
 from vulnbench_dagster.llm.sender import Sender
+from vulnbench_dagster.llm.tickets import Tickets
 from vulnbench_dagster.providers import open_provider
 from vulnbench_dagster.providers.batching import BatchProvider
 
@@ -68,6 +69,14 @@ class Model:
         call = self.journal.find(order.key, self.settings.fresh_since)
         # A price that the user has added since also applies to calls made before.
         return self.priced(call) if call and call.cost_usd is None else call
+
+    def awaited(self) -> set[str]:
+        """The keys of the calls that a batch already holds. Sent directly, they would be paid for twice."""
+        if not isinstance(self.provider, BatchProvider):
+            return set()
+        tickets = Tickets(self.workspace, self.identity)
+        with tickets.lock:
+            return {key for ticket in tickets.since(self.settings.fresh_since) for key in ticket.reserved}
 
     def send(self, order: Order) -> Call:
         ledgers = self.admit(order)

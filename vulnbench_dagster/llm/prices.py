@@ -6,9 +6,13 @@ from functools import cached_property
 from pydantic import BaseModel, ConfigDict, Field, RootModel
 
 from vulnbench_dagster.core.chat import Call, Completion
+from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.files import read_toml
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.providers import parse_spec
 from vulnbench_dagster.providers.base import Provider
+
+_SMALL_CALL = Completion(text="", status="ok", stop_reason=None, input_tokens=1000, output_tokens=1000)
 
 
 class Rates(BaseModel):
@@ -30,15 +34,19 @@ class Price:
 
     @classmethod
     def of(cls, workspace: Workspace, spec: str, provider: Provider) -> "Price":
-        own = read_toml(workspace.resources / "prices.toml", RootModel[dict[str, Rates]]).root
+        path = workspace.resources / "prices.toml"
+        own = read_toml(path, RootModel[dict[str, Rates]]).root
+        try:
+            for name in own:  # a misspelt one would leave the list's price in force
+                parse_spec(name)
+        except BadInput as error:
+            raise BadInput(f"{path}: {error}") from None
         return cls(provider, own.get(spec))
 
     @cached_property
     def typical(self) -> float | None:
         """The cost of a small call: 0 for a free model, None for an unknown price."""
-        return self.cost(
-            Completion(text="", status="ok", stop_reason=None, input_tokens=1000, output_tokens=1000)
-        )
+        return self.cost(_SMALL_CALL)
 
     def cost(self, use: Completion | Call) -> float | None:
         if self.provider.is_free and not self.rates:
@@ -52,7 +60,11 @@ class Price:
                 + use.cache_write_tokens * (rates.input if rates.cache_write is None else rates.cache_write)
                 + use.output_tokens * rates.output
             ) / 1e6
-        return self._listed_cost(use)
+        return self._listed_cost(use) if self._is_listed else None
+
+    @cached_property
+    def _is_listed(self) -> bool:
+        return self._listed_cost(_SMALL_CALL) is not None
 
     def _listed_cost(self, use: Completion | Call) -> float | None:
         from genai_prices import Usage, calc_price

@@ -32,6 +32,9 @@ class Rehearsal(Model):
     def _forecast(self) -> Forecast:
         return Forecast(self.journal.latest())
 
+    def awaited(self) -> set[str]:
+        return set()
+
     def known(self, order: Order) -> Call | None:
         return self._answered.get(order.key) or super().known(order)
 

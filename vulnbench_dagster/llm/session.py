@@ -1,7 +1,7 @@
 """One piece of work's use of a model: its units run concurrently, and their calls are added up."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from multiprocessing.pool import ThreadPool
@@ -14,6 +14,7 @@ from vulnbench_dagster.llm.batches import Batches
 from vulnbench_dagster.llm.model import Model
 from vulnbench_dagster.llm.orders import Order, Origin
 from vulnbench_dagster.llm.replies import R, Reply, parse_reply, schema_of
+from vulnbench_dagster.providers.batching import BatchProvider
 
 T = TypeVar("T")
 
@@ -32,8 +33,10 @@ class Ask:
     session: "Session"
     unit: str
     last_call_id: str | None = None
-    batched: Mapping[str, Call | UnitError] | None = None
-    """What batches have answered so far. None when calls are sent directly."""
+    batched: Mapping[str, Call | UnitError] = field(default_factory=dict)
+    """What batches have answered so far."""
+    awaited: Container[str] = ()
+    """The keys of the calls that an earlier run has put in a batch."""
     keys: set[str] = field(default_factory=set)
     """Those of the calls asked for."""
 
@@ -54,11 +57,11 @@ class Ask:
     def _answer(self, order: Order) -> Call:
         model = self.session.model
         self.keys.add(order.key)
-        if self.batched is None:
-            return model.known(order) or model.send(order)
         outcome = self.batched.get(order.key) or model.known(order)
         if outcome is None:
-            raise _Deferred(order)
+            if model.batch_service or order.key in self.awaited:
+                raise _Deferred(order)
+            return model.send(order)
         if isinstance(outcome, UnitError):
             raise UnitError(outcome.status, outcome.reason)
         return outcome
@@ -83,12 +86,12 @@ class Session:
 
         With batches, `work` runs once more for each call that it waits for, so it must be repeatable.
         """
-        service = self.model.batch_service
+        provider, awaited = self.model.provider, self.model.awaited()
         batched: dict[str, Call | UnitError] = {}
         waiting: dict[str, Order] = {}
 
         def attempt(unit: str) -> tuple[str, T | UnitError | _Deferred]:
-            ask = Ask(self, unit, batched=batched if service else None)
+            ask = Ask(self, unit, batched=batched, awaited=awaited)
             try:
                 return unit, work(unit, ask)
             except UnitError as error:
@@ -113,8 +116,9 @@ class Session:
                     else:
                         ended[unit] = result
                         self.progress.advance(task)
-                if service and (orders := [waiting[unit] for unit in left if unit not in ended]):
-                    batched |= Batches(self.model, service, self.progress).settle(orders)
+                if orders := [waiting[unit] for unit in left if unit not in ended]:
+                    assert isinstance(provider, BatchProvider)
+                    batched |= Batches(self.model, provider, self.progress).settle(orders)
         self.progress.finish(task)
         return {unit: ended[unit] for unit in units}
 

@@ -1,5 +1,6 @@
 """The batches whose results we have not yet taken, kept on disk so that a restart finds them."""
 
+from datetime import datetime
 from pathlib import Path
 
 from pydantic import AwareDatetime, BaseModel, Field
@@ -34,6 +35,9 @@ class Tickets:
 
     def all(self) -> list[Ticket]:
         return [Ticket.model_validate_json(read_text(path)) for path in sorted(self._folder.glob("*.json"))]
+
+    def since(self, moment: datetime | None) -> list[Ticket]:
+        return [ticket for ticket in self.all() if not (moment and ticket.created_at < moment)]
 
     def save(self, ticket: Ticket) -> None:
         """A ticket with no call left is removed."""

@@ -1,10 +1,11 @@
 """Anthropic's Messages API."""
 
+import json
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +13,12 @@ from vulnbench_dagster.core.chat import Completion, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.core.findings import UnitError, UnitStatus
 from vulnbench_dagster.providers.batching import BatchProvider, Result
-from vulnbench_dagster.providers.failures import Transient, connection_failure, http_failure
+from vulnbench_dagster.providers.endpoint import Endpoint, connection_settings, sorted_failures
+from vulnbench_dagster.providers.failures import Transient, http_failure
 
 if TYPE_CHECKING:
     import anthropic
+    import httpx2
 
 KEY = "ANTHROPIC_API_KEY"
 _STATUS: dict[str | None, UnitStatus] = {
@@ -27,7 +30,13 @@ _STATUS: dict[str | None, UnitStatus] = {
 }
 
 # A batch item's error has a type, and no HTTP status.
-_ERROR_STATUS = {"invalid_request_error": 400, "billing_error": 402, "not_found_error": 404}
+_ERROR_STATUS = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+}
 
 
 class Anthropic(BatchProvider):
@@ -44,7 +53,19 @@ class Anthropic(BatchProvider):
             raise ModelUnavailable(f"No API key: set {KEY}.")
         import anthropic
 
-        return anthropic.Anthropic(max_retries=0, timeout=self.options.timeout)
+        return anthropic.Anthropic(max_retries=0, timeout=self._http.timeout, http_client=self._http)
+
+    @cached_property
+    def _http(self) -> "httpx2.Client":
+        import anthropic
+
+        return anthropic.DefaultHttpxClient(**connection_settings(self.options))
+
+    @cached_property
+    def _messages(self) -> Endpoint:
+        client = self.client
+        headers = {**client.auth_headers, **client.default_headers}
+        return Endpoint(self._http, f"{str(client.base_url).rstrip('/')}/v1/messages", headers)
 
     def models(self) -> dict[str, str]:
         with self.failures():
@@ -53,7 +74,7 @@ class Anthropic(BatchProvider):
 
     def complete(self, request: Request, repeat: int) -> Completion:
         with self.failures():
-            return self.completion(self.client.messages.create(**self.parameters(request)))
+            return self.completion(self._messages.ask(self.parameters(request)))
 
     def submit(self, requests: Mapping[str, Request]) -> str:
         with self.failures():
@@ -88,7 +109,7 @@ class Anthropic(BatchProvider):
 
     def _result(self, result: "anthropic.types.messages.MessageBatchResult") -> Result:
         if result.type == "succeeded":
-            return self.completion(result.message)
+            return self.completion(result.message.to_dict(warnings=False))
         if result.type == "canceled":
             return UnitError("failed", "the batch was cancelled")
         if result.type == "errored":
@@ -100,15 +121,13 @@ class Anthropic(BatchProvider):
         return Transient("the batch expired")
 
     def parameters(self, request: Request) -> dict[str, Any]:
-        from anthropic import transform_schema
-
         blocks: list[dict[str, Any]] = [{"type": "text", "text": turn.content} for turn in request.messages]
         if len(blocks) > 1:
             # The last block differs in each request: marking it would write a cache that is never read.
             blocks[-2]["cache_control"] = {"type": "ephemeral"}
         turns = [(message.role, block) for message, block in zip(request.messages, blocks, strict=True)]
         output: dict[str, Any] = {
-            "format": {"type": "json_schema", "schema": transform_schema(request.schema)}
+            "format": {"type": "json_schema", "schema": _accepted(json.dumps(request.schema))}
         }
         if self.options.effort:
             output["effort"] = self.options.effort
@@ -121,32 +140,26 @@ class Anthropic(BatchProvider):
         }
 
     @staticmethod
-    def completion(reply: "anthropic.types.Message") -> Completion:
-        usage = reply.usage
-        read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
+    def completion(reply: Mapping[str, Any]) -> Completion:
+        usage = reply["usage"]
+        read, written = (usage.get(f"cache_{use}_input_tokens") or 0 for use in ("read", "creation"))
         return Completion(
-            text="".join(block.text for block in reply.content if block.type == "text"),
-            status=_STATUS.get(reply.stop_reason, "malformed"),
-            stop_reason=reply.stop_reason,
-            input_tokens=usage.input_tokens + read + written,
-            output_tokens=usage.output_tokens,
+            text="".join(block["text"] for block in reply["content"] if block["type"] == "text"),
+            status=_STATUS.get(reply["stop_reason"], "malformed"),
+            stop_reason=reply["stop_reason"],
+            input_tokens=int(usage["input_tokens"] + read + written),
+            output_tokens=int(usage["output_tokens"]),
             cache_read_tokens=read,
             cache_write_tokens=written,
         )
 
-    @contextmanager
-    def failures(self) -> Iterator[None]:
-        server = self.client.base_url
-        import anthropic
-        import httpx2
+    def failures(self) -> AbstractContextManager[None]:
+        return sorted_failures(self.client.base_url, KEY)
 
-        try:
-            yield
-        except httpx2.TransportError as error:  # the SDK does not wrap those of a streamed body
-            raise connection_failure(error, server) from None
-        except anthropic.APIStatusError as error:
-            raise http_failure(error.status_code, error.response.text, error.response.headers, KEY) from None
-        except anthropic.APIConnectionError as error:
-            raise connection_failure(error.__cause__ or error, server) from None
-        except (AttributeError, TypeError, ValueError) as error:  # the SDK does not validate replies
-            raise Transient(f"{server} sent something other than a message: {error}") from None
+
+@cache
+def _accepted(schema: str) -> dict[str, Any]:
+    """The API refuses some keywords, such as `minimum`."""
+    from anthropic import transform_schema
+
+    return transform_schema(json.loads(schema))

@@ -42,7 +42,7 @@ def http_failure(status: int, body: str, headers: Mapping[str, str], key_variabl
 
 
 def connection_failure(error: BaseException, server: object) -> Transient:
-    """Takes the HTTP library's own error. The SDKs use two libraries, whose errors share their names."""
+    """Takes the HTTP library's own error."""
     kind = type(error).__name__
     if kind in ("ConnectError", "ConnectTimeout", "UnsupportedProtocol"):
         return Unreachable(f"Cannot reach {server}: {error}")

@@ -1,18 +1,18 @@
 """An Ollama server, at OLLAMA_HOST."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from vulnbench_dagster.core.chat import Completion, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.providers.base import Provider
-from vulnbench_dagster.providers.failures import Transient, connection_failure, http_failure
+from vulnbench_dagster.providers.endpoint import Endpoint, connection_settings, sorted_failures
+from vulnbench_dagster.providers.failures import Transient
 
 if TYPE_CHECKING:
     import httpx
-    import ollama
 
 
 class Ollama(Provider):
@@ -22,23 +22,27 @@ class Ollama(Provider):
     is_free = True
 
     @cached_property
-    def client(self) -> "ollama.Client":
-        import httpx
+    def _sdk(self) -> "httpx.Client":
+        """Knows the address and key. The SDK's `chat()` cannot send `truncate`, and drops Retry-After."""
         import ollama
 
-        unlimited = httpx.Limits(max_connections=None, max_keepalive_connections=None)
-        return ollama.Client(timeout=self.options.timeout, limits=unlimited)
+        return ollama.Client()._client  # type: ignore[no-any-return]
 
-    @property
-    def http(self) -> "httpx.Client":
-        """The SDK's own connection. Its `chat()` cannot send `truncate`, and its errors drop Retry-After."""
-        return self.client._client  # type: ignore[no-any-return]
+    @cached_property
+    def _api(self) -> dict[str, Endpoint]:
+        import httpx2
+
+        http, root = httpx2.Client(**connection_settings(self.options)), str(self._sdk.base_url).rstrip("/")
+        return {
+            name: Endpoint(http, f"{root}/api/{name}", self._sdk.headers)
+            for name in ("tags", "chat", "embed")
+        }
 
     def models(self) -> dict[str, str]:
         import ollama
 
         with self.failures():
-            listing = ollama.ListResponse(**self.http.get("/api/tags").raise_for_status().json())
+            listing = ollama.ListResponse(**self._api["tags"].ask())
         return {model.model: model.digest or "" for model in listing.models if model.model}
 
     def identity(self) -> str:
@@ -70,7 +74,7 @@ class Ollama(Provider):
             | ({} if options.temperature is None else {"temperature": options.temperature}),
         }
         with self.failures():
-            reply = ollama.ChatResponse(**self.http.post("/api/chat", json=body).raise_for_status().json())
+            reply = ollama.ChatResponse(**self._api["chat"].ask(body))
         # A server too old to know `truncate` shows the cut only by a prompt that fills the context.
         cut = reply.done_reason == "length" or (reply.prompt_eval_count or 0) >= options.num_ctx
         return Completion(
@@ -85,24 +89,11 @@ class Ollama(Provider):
         import ollama
 
         with self.failures():
-            response = self.http.post("/api/embed", json={"model": self.name, "input": list(texts)})
-            rows = ollama.EmbedResponse(**response.raise_for_status().json()).embeddings
+            reply = self._api["embed"].ask({"model": self.name, "input": list(texts)})
+            rows = ollama.EmbedResponse(**reply).embeddings
         if len(rows) != len(texts) or not all(rows):
             raise Transient(f"Ollama sent {sum(map(bool, rows))} embeddings for {len(texts)} texts")
         return rows
 
-    @contextmanager
-    def failures(self) -> Iterator[None]:
-        import httpx
-
-        try:
-            yield
-        except httpx.HTTPStatusError as error:
-            response = error.response
-            raise http_failure(
-                response.status_code, response.text, response.headers, "OLLAMA_API_KEY"
-            ) from None
-        except httpx.RequestError as error:
-            raise connection_failure(error, f"Ollama at {self.http.base_url} (OLLAMA_HOST)") from None
-        except (TypeError, ValueError) as error:
-            raise Transient(f"OLLAMA_HOST does not answer as Ollama does: {error}") from None
+    def failures(self) -> AbstractContextManager[None]:
+        return sorted_failures(f"Ollama at {self._sdk.base_url} (OLLAMA_HOST)", "OLLAMA_API_KEY")

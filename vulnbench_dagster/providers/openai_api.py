@@ -1,8 +1,6 @@
 """OpenAI's chat completions, and any server that speaks them."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +9,10 @@ from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.core.findings import UnitStatus
 from vulnbench_dagster.core.secrets import redact
 from vulnbench_dagster.providers.base import Provider
-from vulnbench_dagster.providers.failures import Transient, connection_failure, http_failure
+from vulnbench_dagster.providers.endpoint import Endpoint, connection_settings, sorted_failures
 
 if TYPE_CHECKING:
+    import httpx2
     import openai
 
 KEY = "OPENAI_API_KEY"
@@ -37,29 +36,40 @@ class OpenAI(Provider):
             raise ModelUnavailable(f"No API key: set {KEY}, or {SERVER} for a server that needs none.")
         import openai
 
-        return openai.OpenAI(
-            api_key=os.environ.get(KEY) or "none", max_retries=0, timeout=self.options.timeout
-        )
+        key = os.environ.get(KEY) or "none"
+        return openai.OpenAI(api_key=key, max_retries=0, timeout=self._http.timeout, http_client=self._http)
+
+    @cached_property
+    def _http(self) -> "httpx2.Client":
+        import httpx2
+
+        return httpx2.Client(**connection_settings(self.options))
+
+    @cached_property
+    def _completions(self) -> Endpoint:
+        client = self.client
+        headers = {**client.auth_headers, **client.default_headers}
+        return Endpoint(self._http, f"{str(client.base_url).rstrip('/')}/chat/completions", headers)
 
     def models(self) -> dict[str, str]:
         # Some servers give the present time as `created`, so it cannot tell a new release.
-        with self.failures():
-            return {model.id: "" for model in self.client.models.list()}
+        with sorted_failures(self.client.base_url, KEY):
+            return {model.id: "" for model in self.client.models.list().data}
 
     def complete(self, request: Request, repeat: int) -> Completion:
-        with self.failures():
-            reply = self.client.chat.completions.create(**self._parameters(request))
-            choice, usage = reply.choices[0], reply.usage
-            details = usage.prompt_tokens_details if usage else None
+        with sorted_failures(self.client.base_url, KEY):
+            reply = self._completions.ask(self._parameters(request))
+            choice, usage = reply["choices"][0], reply.get("usage") or {}
+            refusal, stop_reason = choice["message"].get("refusal"), choice.get("finish_reason")
+            details = usage.get("prompt_tokens_details") or {}
             return Completion(
-                text=choice.message.refusal or choice.message.content or "",
-                status="refused"
-                if choice.message.refusal
-                else _STATUS.get(choice.finish_reason, "malformed"),
-                stop_reason=choice.finish_reason,
-                input_tokens=usage.prompt_tokens if usage else None,
-                output_tokens=usage.completion_tokens if usage else None,
-                cache_read_tokens=(details.cached_tokens or 0) if details else 0,
+                text=refusal or choice["message"].get("content") or "",
+                status="refused" if refusal else _STATUS.get(stop_reason, "malformed"),
+                stop_reason=stop_reason,
+                input_tokens=usage.get("prompt_tokens"),
+                output_tokens=usage.get("completion_tokens"),
+                cache_read_tokens=details.get("cached_tokens") or 0,
+                cache_write_tokens=details.get("cache_write_tokens") or 0,
             )
 
     def _parameters(self, request: Request) -> dict[str, Any]:
@@ -75,17 +85,3 @@ class OpenAI(Provider):
             "reasoning_effort": self.options.effort,
         }
         return {name: value for name, value in parameters.items() if value is not None}
-
-    @contextmanager
-    def failures(self) -> Iterator[None]:
-        server = self.client.base_url
-        import openai
-
-        try:
-            yield
-        except openai.APIStatusError as error:
-            raise http_failure(error.status_code, error.response.text, error.response.headers, KEY) from None
-        except openai.APIConnectionError as error:
-            raise connection_failure(error.__cause__ or error, server) from None
-        except (AttributeError, LookupError, TypeError, ValueError) as error:  # the SDK validates no reply
-            raise Transient(f"{server} sent something other than a completion: {error}") from None

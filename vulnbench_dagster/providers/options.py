@@ -11,7 +11,7 @@ from vulnbench_dagster.core.workspace import Workspace
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
 
     max_tokens: int = Field(8192, ge=1)
     """Longest reply. One that reaches it ends its unit `truncated`."""

@@ -1,0 +1,66 @@
+"""Plain JSON requests, with the address and the headers that a provider's SDK has worked out.
+
+The SDKs' typed methods take 3 ms of CPU a call, which caps a process at about 200 calls a second.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from vulnbench_dagster.providers.failures import Transient, connection_failure, http_failure
+from vulnbench_dagster.providers.options import Options
+
+if TYPE_CHECKING:
+    import httpx2
+
+_CONNECT_SECONDS = 10.0
+
+
+def connection_settings(options: Options) -> dict[str, Any]:
+    """For an HTTP client. A host that never answers must not take as long as a slow reply may."""
+    import httpx2
+
+    return {
+        "timeout": httpx2.Timeout(options.timeout, connect=min(options.timeout, _CONNECT_SECONDS)),
+        "limits": httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+        "follow_redirects": True,
+    }
+
+
+class Endpoint:
+    def __init__(self, http: "httpx2.Client", url: str, headers: Mapping[str, object]) -> None:
+        import httpx2
+
+        self._http = http
+        self._url = httpx2.URL(url)
+        # The SDKs mark a header that is not to be sent with an object of their own.
+        self._headers = httpx2.Headers(http.headers)
+        self._headers.update({name: value for name, value in headers.items() if isinstance(value, str)})
+
+    def ask(self, body: Mapping[str, Any] | None = None) -> Any:
+        """POST the body, or GET when there is none."""
+        import httpx2
+
+        method, content = ("GET", None) if body is None else ("POST", json.dumps(body))
+        request = httpx2.Request(method, self._url, headers=self._headers, content=content)
+        return self._http.send(request).raise_for_status().json()
+
+
+@contextmanager
+def sorted_failures(server: object, key_variable: str) -> Iterator[None]:
+    """Around a request and the reading of its reply, whether by an `Endpoint` or by an SDK."""
+    import httpx2
+
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise Transient(f"{server} sent a reply of another form: {error!r}") from None
+    except Exception as error:
+        # An SDK wraps the HTTP library's error, or holds its response.
+        if isinstance(response := getattr(error, "response", None), httpx2.Response):
+            raise http_failure(response.status_code, response.text, response.headers, key_variable) from None
+        for cause in (error, error.__cause__):
+            if isinstance(cause, httpx2.RequestError):
+                raise connection_failure(cause, server) from None
+        raise

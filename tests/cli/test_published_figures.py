@@ -1,7 +1,5 @@
 """Other people's published numbers, through `vulnbench score` and `vulnbench rescore`."""
 
-import re
-
 from tests.support.commands import sql
 from tests.support.imports import figures, scored
 from tests.support.needs import shared_data
@@ -55,13 +53,13 @@ def test_bandit_on_benchmark_python(workspace):
 def test_semgrep_and_sonnet_on_realvuln(workspace):
     reports, labels = shared_data("realvuln/scan-results"), shared_data("realvuln/ground-truth")
     rules = ("--policy", "realvuln")
-    records, ended = scored(
-        workspace, "score", reports, "--ground-truth", labels, "--tool", "semgrep", *rules
+    # All 25 apps are pooled in tests/scoring/families/test_located.py, without a Dagster run for each.
+    apps = ("--only", "pygoat", "python-app")
+    [pygoat], ended = scored(
+        workspace, "score", reports, "--ground-truth", labels, "--tool", "semgrep", *apps, *rules
     )
-    by_app = {each["target"]: figures(each) for each in records}
-    assert by_app["realvuln-pygoat"] == (18, 115, 52, 9)
-    assert tuple(map(sum, zip(*by_app.values(), strict=True))) == (118, 457, 538, 111)
-    assert re.search(r"25 of 26 apps .* 118 +457 +538 +111 .* 0\.184 ", ended.out)
+    assert (pygoat["target"], figures(pygoat)) == ("realvuln-pygoat", (18, 115, 52, 9))
+    assert "1 of 2 apps" in ended.out
     assert "realvuln-python-app." in ended.out
 
     sonnet = reports / "realvuln-pygoat" / "claude-sonnet-4-6-agentic-v1"

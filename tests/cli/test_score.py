@@ -74,7 +74,8 @@ def test_a_scanner_that_did_not_run_gets_no_score(workspace, labels, tmp_path):
     ("content", "cause"),
     [
         ("", "is empty"),
-        ("Segmentation fault\n", "no report of a known shape"),
+        ("Segmentation fault\n", "no report of a known shape. It starts with 'Segmentation fault'"),
+        ("file,line,cwe\na/x.py,20,89\nTotal,20,89\n", "line 3: a row of totals"),
         ({"issues": []}, "no report of a known shape"),
         ([1, 2], "no report of a known shape"),
         ("<html></html>", "no report of a known shape"),

@@ -8,6 +8,7 @@ from vulnbench_dagster.core.labels import GroundTruth
 from vulnbench_dagster.core.registry import discover
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
+from vulnbench_dagster.importers.fields import NUMBER_LIMIT
 
 
 def label_formats() -> dict[str, type[LabelFormat]]:
@@ -30,6 +31,9 @@ def read_labels(target: Target) -> tuple[LabelFormat, GroundTruth]:
     label_id, count = Counter(label.label_id for label in truth.labels).most_common(1)[0]
     if count > 1:
         raise BadInput(f"{path} has {count} labels with the id {label_id!r}.")
+    for label in truth.labels:
+        if max((label.line or 0, label.end_line or 0, *label.cwes)) >= NUMBER_LIMIT:
+            raise BadInput(f"{path}: the line number or CWE of {label.label_id} is out of range.")
     return label_format, replace(
         truth,
         model_labelled=truth.model_labelled or target.model_labelled,
@@ -47,5 +51,10 @@ def _choose(labels: LabelSource, kind: str | None) -> LabelFormat:
     for each in named:
         if each.recognises(labels):
             return each
+    if labels.path.is_file() and not labels.document.text.strip():
+        raise BadInput(f"{labels.path} is empty.")
     names = ", ".join(each.name for each in named)
-    raise BadInput(f"{labels.path} holds no labels of a known shape ({names}). `--kind` names the format.")
+    raise BadInput(
+        f"{labels.path} holds no labels of a known shape ({names}).{labels.document.opening} "
+        "`--kind` names the format."
+    )

@@ -1,6 +1,6 @@
 """Turns a tool's report into findings: one file a format, chosen by content."""
 
-from dataclasses import fields
+import dataclasses
 from operator import attrgetter
 from pathlib import Path
 from typing import get_args
@@ -12,8 +12,11 @@ from vulnbench_dagster.core.files import read_text
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.registry import discover
 from vulnbench_dagster.importers.base import Document, Importer, Report
+from vulnbench_dagster.importers.fields import NUMBER_LIMIT
 
-_TEXT_FIELDS = [field.name for field in fields(Finding) if get_args(field.type)[0] in (str, str | None)]
+_TEXT_FIELDS = [
+    field.name for field in dataclasses.fields(Finding) if get_args(field.type)[0] in (str, str | None)
+]
 
 
 class UnknownShape(BadInput):
@@ -40,23 +43,32 @@ def parse_report(document: Document) -> Report:
             raise BadInput(
                 f"{document.origin} is not a well-formed {name} report: {_cause(error)}."
             ) from error
-    raise UnknownShape(f"{document.origin} is no report of a known shape. Known: {', '.join(importers())}.")
+    known = ", ".join(importers())
+    raise UnknownShape(f"{document.origin} is no report of a known shape.{document.opening} Known: {known}.")
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, ValidationError):
         return explain(error)
+    if isinstance(error, AttributeError | TypeError):
+        return f"a field is of the wrong type ({error})"
     return f"it lacks {error}" if isinstance(error, KeyError) else str(error)
 
 
 def _checked(report: Report) -> Report:
     """Importers pass text on as they find it. What the store could not hold is refused here."""
     columns = {name: map(attrgetter(name), report.findings) for name in _TEXT_FIELDS}
-    about = [report.tool, report.version, report.project, *(report.scanned or ())]
-    about += [problem.unit for problem in report.problems]
-    for name, values in [*columns.items(), ("name, version or path", iter(about))]:
+    texts = {name: [value for value in values if value is not None] for name, values in columns.items()}
+    texts["name or version"] = [
+        each for each in (report.tool, report.version, report.project) if each is not None
+    ]
+    texts["path"] = [*(report.scanned or ()), *(problem.unit for problem in report.problems)]
+    for name, values in texts.items():
         try:
-            "".join([value for value in values if value is not None]).encode()
+            "".join(values).encode()
         except (TypeError, UnicodeEncodeError):
             raise ValueError(f"some {name} is not text") from None
+    for line, end_line, cwes in set(map(attrgetter("line", "end_line", "cwes"), report.findings)):
+        if not all(0 <= (number or 0) < NUMBER_LIMIT for number in (line, end_line, *cwes)):
+            raise ValueError("some line number or CWE is out of range")
     return report

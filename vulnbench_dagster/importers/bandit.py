@@ -30,7 +30,7 @@ class BanditJson(Importer):
                 Unit(error["filename"], "failed", f"Bandit: {error['reason']}")
                 for error in report.get("errors", [])
             ],
-            suppressed=totals.get("nosec", 0) + totals.get("skipped_tests", 0),
+            suppressed=int(totals.get("nosec", 0) + totals.get("skipped_tests", 0)),
         )
 
 
@@ -41,7 +41,7 @@ def _finding(result: dict[str, Any]) -> Finding:
         end_line=line_number(max(result.get("line_range") or [0])),
         cwes=cwes((result.get("issue_cwe") or {}).get("id")),
         title=result.get("test_name"),
-        message=result.get("issue_text", ""),
+        message=result.get("issue_text") or "",
         severity=severity(result.get("issue_severity")),
         confidence=CONFIDENCE.get(str(result.get("issue_confidence")).upper()),
         tool="bandit",

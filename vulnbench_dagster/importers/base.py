@@ -20,6 +20,12 @@ class Document:
     def first_character(self) -> str:
         return self.text[:4096].lstrip()[:1]
 
+    @property
+    def opening(self) -> str:
+        """For the refusal of a text that is no JSON: a banner or a code fence shows here."""
+        line = self.text[:4096].lstrip().partition("\n")[0][:60]
+        return f" It starts with {line!r}." if line and self.json is None else ""
+
     @cached_property
     def json(self) -> Any:
         """None when the text does not start as JSON does."""

@@ -7,10 +7,11 @@ from typing import get_args
 from vulnbench_dagster.core.findings import Verdict
 
 CONFIDENCE = {"HIGH": 0.9, "MEDIUM": 0.6, "LOW": 0.3}
+NUMBER_LIMIT = 2**31
+"""No line number or CWE is as large, and the store could not hold one that is much larger."""
 
-_CWE = re.compile(r"(?:external/cwe/)?cwe[-:_ ]?\s*(\d{1,6})\b|(\d{1,6})$", re.IGNORECASE)
+_CWE = re.compile(r"(?:external/cwe/)?cwe[-:_ ]?\s*(\d{1,6})\b|(\d{1,6})(?:\.0)?$", re.IGNORECASE)
 _SEVERITIES = {"error": "high", "warning": "medium", "note": "low", "informational": "info"}
-_LAST_LINE = 2**31
 _VERDICTS: dict[str, Verdict] = {word: word for word in get_args(Verdict)}
 _TYPED_CWE = re.compile(
     r"(?:cwe[-:_ ]?\s*|https://cwe\.mitre\.org/data/definitions/)?(\d{1,6})(?:\.0|\.html)?"
@@ -60,7 +61,7 @@ def line_number(value: int | str | None) -> int | None:
         number = int(value.removesuffix(".0") or 0) if isinstance(value, str) else int(value or 0)
     except ValueError:
         number = -1
-    if not 0 <= number < _LAST_LINE:
+    if not 0 <= number < NUMBER_LIMIT:
         raise ValueError(f"{value!r} is not a line number")
     return number or None
 

@@ -20,7 +20,7 @@ class LitmusFindings(Importer):
 
     def read(self, document: Document) -> Report:
         report = document.fields
-        tool = (report.get("tool") or "unknown").lower()
+        tool = (report.get("tool") or "unknown").strip().lower()
         return Report(
             tool=tool,
             version=report.get("tool_version"),

@@ -43,6 +43,8 @@ def _finding(cells: dict[str, str]) -> Finding:
         raise ValueError("the row ends before its CWE cell")
     if not cells.get("file") and not cells.get("url"):
         raise ValueError("the row names no file or URL")
+    if cells.get("file", "").lower().rstrip(":") in ("total", "totals", "sum"):
+        raise ValueError("a row of totals is no finding; delete it")
     first, _, last = cells.get("line", "").partition("-")
     if last and not first:
         raise ValueError(f"-{last} is not a line number")

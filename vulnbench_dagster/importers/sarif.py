@@ -105,7 +105,7 @@ class _Run:
             vuln_class=texts.get("vuln_class"),
             cwes=_tagged(properties) or self._classified(result) or rule.cwes,
             title=rule.title,
-            message=(result.get("message") or {}).get("text", ""),
+            message=(result.get("message") or {}).get("text") or "",
             severity=severity(texts.get("severity") or texts.get("issue_severity"))
             or rule.rated
             or severity(result.get("level", rule.level)),

@@ -44,7 +44,7 @@ def _finding(result: dict[str, Any]) -> Finding:
         # A CWE that is named twice stays so: the realvuln policy counts it twice.
         cwes=tuple(cwe for each in named for cwe in cwes(each)) if isinstance(named, list) else cwes(named),
         vuln_class=str(metadata.get("vuln_class") or "") or None,
-        message=extra.get("message", ""),
+        message=extra.get("message") or "",
         severity=severity(extra.get("severity")),
         confidence=CONFIDENCE.get(str(metadata.get("confidence")).upper()),
         tool="semgrep",

@@ -42,7 +42,7 @@ def _finding(result: dict[str, Any]) -> Finding:
         function=_enclosing(place, "function"),
         vuln_class=class_of_rule(check),
         title=check,
-        message=result.get("description", "").strip(),
+        message=(result.get("description") or "").strip(),
         severity="info" if result["impact"] == "Optimization" else severity(result["impact"]),
         confidence=CONFIDENCE.get(str(result.get("confidence")).upper()),
         tool="slither",

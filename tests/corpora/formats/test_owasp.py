@@ -24,6 +24,7 @@ def truth_of(folder, text):
         CLEAN.replace("true", "TRUE").replace("89", "CWE-89"),
         "Our labels,,,\n\n" + CLEAN.replace("\nT2", "\n,,,\n\nT2"),
         'cwe,category,name,vulnerable\n"79",XSS,T2,no\n89.0,sqli, T1 ,1\n',
+        CLEAN.replace("cwe\n", "cwe, location\n").replace("9\n", "9,a.py:1\n"),
         CLEAN.partition("\n")[2] + "T1,sqli,true,89\n",
     ],
 )

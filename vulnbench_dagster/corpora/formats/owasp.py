@@ -11,6 +11,7 @@ from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.core.labels import GroundTruth, Label
 from vulnbench_dagster.core.paths import stem
 from vulnbench_dagster.core.source import language_of, read_source
+from vulnbench_dagster.core.tables import find_table
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
 from vulnbench_dagster.importers.fields import cwes
@@ -31,7 +32,12 @@ class OwaspCsv(LabelFormat):
 
     def recognises(self, labels: LabelSource) -> bool:
         document = labels.document
-        return document.first_character not in ("{", "[", "<") and _delimiter(document.text) is not None
+        if document.first_character in ("{", "[", "<"):
+            return False
+        # A vuln list may have an id, a category and a truth value too.
+        headings = {"location": (), "real": ("realvulnerability",)}
+        is_vuln_list = find_table(document.text, headings, lambda found: found == {"location"})
+        return not is_vuln_list and _delimiter(document.text) is not None
 
     def read(self, labels: LabelSource, target: Target) -> GroundTruth:
         text = labels.document.text
@@ -147,7 +153,7 @@ def _label(row: list[str], where: str) -> Label:
         raise BadInput(f"{where}: a row needs a test name, a category, true or false, and a CWE.")
     if real.lower() not in _TRUTH:
         raise BadInput(f"{where}: {real!r} is neither true nor false.")
-    if not (numbers := cwes(cwe.removesuffix(".0"))):
+    if not (numbers := cwes(cwe)):
         raise BadInput(f"{where}: {cwe!r} is not a CWE.")
     return Label(
         label_id=name, case_id=name, category=category.lower(), vulnerable=_TRUTH[real.lower()], cwes=numbers

@@ -31,7 +31,7 @@ class ScaBenchFindings(Importer):
             problems = [Unit(WHOLE_RUN, "skipped", f"the report says that {skipped} file(s) were skipped")]
         elif report.get("files_analyzed") == 0 and not findings:
             problems = [Unit(WHOLE_RUN, "failed", "the report says that no file was analysed")]
-        stated = report.get("total_findings", len(findings))
+        stated = int(report.get("total_findings") or len(findings))
         return Report(
             tool=(_text(report.get("tool")) or self.name).lower(),
             findings=findings,

@@ -157,6 +157,7 @@ def _caveats(evaluation: Evaluation, truth: GroundTruth) -> list[str]:
         "mock is no real model: its figures show only that the wiring works.": evaluation.is_mock,
         "The labels are model-labelled.": truth.model_labelled,
         "The labels are partial, so some false positives may be real bugs.": truth.partial,
+        "Labels in no examined file are not scored.": "subset" in evaluation.variant_json,
         "Audit findings name no file, so all of them count against this sample, and its recall is too low.": (
             evaluation.is_sample and truth.family == "audit"
         ),

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from tests.support.contracts import CONTRACTS, case, truth_of, write_cases
+from tests.support.suites import run_cell
 from vulnbench_dagster.core.contract_classes import LITMUS
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.targets import Target
@@ -92,3 +93,12 @@ def test_no_name_or_comment_tells_a_bundled_contract_from_its_twin():
             assert not re.search(hints, path + text, re.IGNORECASE)
             words.append(re.findall(r"//.*|function \w+", text))
         assert words[0] == words[1]
+
+
+def test_a_case_whose_code_is_elsewhere_is_left_out_and_the_scorecard_says_so(workspace, tmp_path):
+    write_cases(tmp_path, case(), case("case002", scan_target="owner/other@5626163:src"))
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/Bank.sol").write_text("contract Bank {}")
+    scorecard = run_cell(workspace, Target(name="t", ground_truth=tmp_path / "bench"), "B3", "mock").scorecard
+    assert scorecard.metrics["tp"] + scorecard.metrics["fn"] == 1
+    assert "Labels in no examined file are not scored." in scorecard.notes

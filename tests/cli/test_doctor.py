@@ -1,11 +1,14 @@
 import re
+import shutil
 
 import pytest
 
 from tests.support.apps import use_catalog, write_files
 from tests.support.commands import vulnbench
+from tests.support.needs import ROOT
 from tests.support.provider import KEY
 from tests.support.repositories import commit_files
+from tests.support.zap import KEY as ZAP_KEY
 from vulnbench_dagster.cli import checking
 from vulnbench_dagster.cli.commands.doctor import DoctorOptions
 from vulnbench_dagster.cli.doctoring import checks_for
@@ -80,10 +83,11 @@ def test_a_missing_scanner_comes_with_its_installer(programs):
     assert "npm install" in found["forge"]
 
 
-def test_a_dynamic_condition_needs_a_url_and_then_zap(workspace, dead_url, programs):
+def test_a_dynamic_condition_needs_a_url_and_then_zap(workspace, dead_url, programs, monkeypatch):
     assert "Does not apply" in str(doctor("--condition", "B2", expect=0))
     programs("docker")
-    write_files(workspace.resources, {"compose.yaml": ""})
+    shutil.copytree(ROOT / "resources", workspace.resources)
+    monkeypatch.setenv("VULNBENCH_ZAP_API_KEY", "a-key-for-zap")
     found = doctor("--condition", "B2", "--url", dead_url, "--config", {"zap_url": dead_url}, expect=1)
     assert re.match(r"problem: .*docker compose .* up .*zap$", found["ZAP"])
 
@@ -109,3 +113,9 @@ def test_a_remedy_that_does_not_help_is_offered_once(workspace, programs, monkey
     assert asked == ["Run `pipx install slither-analyzer`?"]
     assert "ended with code 1" in capsys.readouterr().err
     assert "slither" in [check.subject for check in checking.problems(checks)]
+
+
+def test_a_running_zap_is_asked_for_its_version(zap, dead_url):
+    knobs = {"zap_url": zap.url, "zap_api_key": ZAP_KEY}
+    found = doctor("--condition", "B2", "--url", dead_url, "--config", knobs, expect=0)
+    assert found["ZAP"].startswith("ok:") and zap.url in found["ZAP"]

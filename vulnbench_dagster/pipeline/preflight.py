@@ -178,8 +178,10 @@ def _needs(job: ScanJob[Any]) -> Iterator[Check]:
 
 
 def _zap(workspace: Workspace, knobs: DastKnobs) -> Check:
+    key = knobs.zap_api_key.get_secret_value()
     try:
-        version = ZapClient(knobs.zap_url, knobs.zap_api_key.get_secret_value()).core.version
+        version = ZapClient(knobs.zap_url, key).core.version
     except CellFailed as error:
-        return Check("ZAP", "problem", str(error), remedies.starting_zap(workspace))
+        # The container does not start without a key.
+        return Check("ZAP", "problem", str(error), remedies.starting_zap(workspace) if key else None)
     return Check("ZAP", "ok", f"{version} at {knobs.zap_url}")

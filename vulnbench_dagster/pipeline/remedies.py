@@ -39,6 +39,6 @@ def installing(program: str) -> Remedy | None:
 
 
 def starting_zap(workspace: Workspace) -> Remedy | None:
-    compose = workspace.resources / "compose.yaml"
+    compose = workspace.resources / "docker" / "compose.yaml"
     command = ("docker", "compose", "--file", str(compose), "up", "--detach", "--wait", "zap")
     return running(command) if compose.is_file() else None

@@ -1,4 +1,4 @@
-"""A real daemon, PostgreSQL, Redis and two Celery workers, against one machine."""
+"""`vulnbench ui`, PostgreSQL, Redis and two Celery workers, against one machine."""
 
 import os
 import shutil
@@ -8,12 +8,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support.commands import PATIENCE, sql, started, vulnbench, wait_until
+from tests.support.commands import PATIENCE, free_port, sql, started, vulnbench, wait_until
 from tests.support.needs import ROOT
 from tests.support.provider import found
 from tests.support.suites import cwe_of, number_in
-from vulnbench_dagster.core.workspace import BUNDLED
-from vulnbench_dagster.resources.instance import dagster_home, open_instance
+from vulnbench_dagster.resources.instance import open_instance
 from vulnbench_dagster.resources.pools import ensure_pool
 
 SCORECARDS = """
@@ -47,11 +46,7 @@ class Cluster:
         self.instance = stack.enter_context(open_instance(workspace))
         workers = [stack.enter_context(started("worker", log=log)) for _ in range(2)]
         self.workers = {worker.pid: worker for worker in workers}
-        daemon = ["run", "--workspace", BUNDLED / "workspace.yaml"]
-        environment = os.environ | {"DAGSTER_HOME": str(dagster_home(workspace))}
-        stack.enter_context(
-            started(*daemon, module="dagster._daemon", log=log, env=environment, cwd=workspace.root)
-        )
+        stack.enter_context(started("ui", "--port", free_port(), log=log))
 
     def runs(self, model):
         """Oldest first."""

@@ -23,7 +23,7 @@ from vulnbench_dagster.definitions import build
 from vulnbench_dagster.partitions import partition_key, register
 from vulnbench_dagster.pipeline.failures import record_failure
 from vulnbench_dagster.pipeline.launch import Launch
-from vulnbench_dagster.resources.instance import dagster_home, open_instance
+from vulnbench_dagster.resources.instance import dagster_home, open_instance, storage_errors
 from vulnbench_dagster.resources.launch import run_config
 from vulnbench_dagster.store.derived import read_queries
 from vulnbench_dagster.store.publisher import publish
@@ -75,7 +75,7 @@ class Launcher:
 @contextmanager
 def launching(launch: Launch) -> Iterator[Launcher]:
     """Publishes the database when the block ends, also after Ctrl-C."""
-    with warnings.catch_warnings(), open_instance(launch.workspace) as instance:
+    with warnings.catch_warnings(), storage_errors(), open_instance(launch.workspace) as instance:
         warnings.filterwarnings("ignore", module="dagster|vulnbench_dagster")
         for target in launch.targets.values():
             remember(launch.workspace, target)

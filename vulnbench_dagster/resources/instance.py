@@ -2,10 +2,14 @@
 
 import os
 import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
 import yaml
+from sqlalchemy.exc import OperationalError
 
 from vulnbench_dagster.core.errors import BadInput, VulnbenchError
 from vulnbench_dagster.core.files import read_text, write_atomically
@@ -19,7 +23,10 @@ def dagster_home(workspace: Workspace) -> Path:
         return Path(home)
     claim_format(workspace)
     own = workspace.resources / "dagster.yaml"
-    config = yaml.safe_load(read_text(own if own.exists() else BUNDLED / "dagster.yaml")) or {}
+    try:
+        config = dict(yaml.safe_load(read_text(own if own.exists() else BUNDLED / "dagster.yaml")) or {})
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        raise BadInput(f"{own} is not a YAML mapping: {error}") from error
     # These are relative for a plain `dagster dev` in the workspace; a command may start in any folder.
     for section in (
         config.get("storage", {}).get("sqlite", {}),
@@ -50,3 +57,16 @@ def open_instance(workspace: Workspace) -> dg.DagsterInstance:
         except Exception as error:
             raise VulnbenchError(f"Cannot open the Dagster instance: {error.__cause__ or error}") from error
     return instance
+
+
+@contextmanager
+def storage_errors() -> Iterator[None]:
+    """Names the cause when Dagster's own database fails, as it does on a full disk."""
+    try:
+        yield
+    except (OperationalError, sqlite3.OperationalError) as error:
+        cause = getattr(error, "orig", error)
+        raise VulnbenchError(
+            f"Dagster cannot keep its run history: {cause}. Is the disk full, or its database down? "
+            "Finished calls and cells are kept: run the same command to go on."
+        ) from error

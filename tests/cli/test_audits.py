@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.audits import project, read_question, same_title
+from tests.support.audits import answer, project, read_question, same_title
 from tests.support.commands import sql, vulnbench
 from tests.support.needs import shared_data
 from tests.support.provider import Status, found
@@ -98,3 +98,19 @@ def test_scabench_s_baseline_folder_is_judged_whole_and_then_again_with_no_call(
     calls.clear()
     vulnbench(*command, *knobs, expect=None)
     assert calls == []
+
+
+def test_c3_s_rules_need_no_class_on_an_audit(provider, tmp_path):
+    def author_and_judge(asked):
+        if asked.model == "two":
+            return answer(findings := read_question(asked.prompt)[1], "full", findings[0].get("title"))
+        return {"rules": [{"message": "anyone may end it", "yaml": "languages: [generic]\npattern: end()"}]}
+
+    provider.script = author_and_judge
+    (data_set := tmp_path / "set.json").write_text(json.dumps([project("kiln")]))
+    (source := tmp_path / "kiln").mkdir()
+    for name in ("A", "B"):
+        (source / f"{name}.sol").write_text(f"contract {name} {{ function end() public {{}} }}")
+    models = ("--model", "local:one", "--judge", "local:two")
+    vulnbench("run", "--condition", "C3", *models, "--ground-truth", data_set, "--source", source)
+    assert sql("SELECT status, tp, fp, fn FROM leaderboard") == [("complete", 1, 0, 0)]

@@ -92,7 +92,9 @@ def _assemble(written: dict[str, dict[str, Any]]) -> tuple[list[Rule], dict[str,
     """Whole Semgrep rules, and the errors of those that cannot become one."""
     rules, errors = [], {}
     for name, each in written.items():
-        metadata = {"cwe": f"CWE-{each['cwe']}"} if "cwe" in each else {"vuln_class": each.get("vuln_class")}
+        metadata = {"cwe": f"CWE-{each['cwe']}"} if "cwe" in each else {}
+        if "vuln_class" in each:  # a target with prose labels has neither, and Semgrep refuses a null
+            metadata["vuln_class"] = each["vuln_class"]
         try:
             head = {"id": name, "message": each["message"], "severity": "WARNING", "metadata": metadata}
             rules.append(head | matching_part(each["yaml"]))

@@ -36,7 +36,7 @@ def test_a_whole_study(workspace, suite, provider, markdown):
     calls, text = len(provider.asked), markdown()
     assert len(provider.asked) == calls
     # The unblinded run scores 1, and must not be the answer.
-    assert "The model helps. B3 · local:two · blind=true has an OWASP score of 0.900, against 0.000" in text
+    assert "B3 · local:two · blind=true has an OWASP score of 0.900, against 0.000" in text
     assert "The best wiring with local:two is B3" in text
     assert "C1 · local:two removes 8 false alarms of B1 and loses 2 real bugs" in text
     assert "| 1.000 | 0.900 | -0.100 (95% interval" in text.partition("### Blinded against unblinded")[2]
@@ -52,7 +52,8 @@ def test_a_whole_study(workspace, suite, provider, markdown):
         (REAL, [], "Yes: the model helps on suite."),
         (REAL[:11], [], "Not so far: the model is not shown to help on suite."),
         (SAFE, [], "Not so far: the model does worse on suite."),
-        (REAL, REAL, "No verdict rests on an incomplete run."),
+        (REAL, REAL, "Not known yet"),
+        (REAL, [2], "Yes: the model helps on suite."),
     ],
 )
 def test_the_answer_follows_the_paired_test(workspace, suite, provider, markdown, cases, broken, answer):

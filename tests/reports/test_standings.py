@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from tests.support.results import flagging
+from tests.support.results import flagging, imported
 from tests.support.studies import ONE, REAL, SAFE, TWO, declare, reviewing
 from tests.support.suites import run_cell
 from vulnbench_dagster.reports.boards import boards_of
@@ -81,3 +81,17 @@ def test_repeats_are_pooled_over_targets(workspace, suite, provider):
         reviewing(workspace, target, provider, ONE, REAL[6:12], blind=False, repeats=2)
     [contender] = contenders_of(current(history(workspace)))
     assert contender.repeats == Repeats(2, pytest.approx(0.3), pytest.approx(0.5), 8, 24)
+
+
+def test_a_tool_is_pooled_however_many_reports_each_target_has(workspace, suite, tmp_path):
+    (series := tmp_path / "series").mkdir()
+    for number in (1, 2):
+        suite.semgrep_report(series / f"run-{number}.json")
+    imported(workspace, suite.target, series, "tool")
+    flagging(workspace, suite, "tool", REAL, name="other")
+    [contender] = contenders_of(current(history(workspace)))
+    assert {target: len(repeats) for target, repeats in contender.scored.items()} == {"suite": 2, "other": 1}
+
+    flagging(workspace, suite, "tool", REAL)
+    names = {each.name for each in contenders_of(current(history(workspace)))}
+    assert names == {"tool", "tool · reports=2"}

@@ -36,6 +36,11 @@ class Comparison:
         return [item for item in self.cases if item.flagged(0) != item.flagged(1)]
 
     @cached_property
+    def scores(self) -> list[float | None]:
+        """Of A and of B, on these cases alone."""
+        return scores(self.items, self.metric) if self.cases else [None, None]
+
+    @cached_property
     def difference(self) -> Estimate | None:
         """B less A."""
         return difference(self.items, self.metric) if self.cases else None
@@ -77,7 +82,7 @@ class Comparison:
         return figures.change(self.difference) + doubt
 
     def record(self) -> dict[str, Any]:
-        score_a, score_b = scores(self.items, self.metric)
+        score_a, score_b = self.scores
         targets = shared_targets([self.a, self.b])
         return {
             "a": self.a.name,

@@ -9,11 +9,14 @@ from statistics import fmean
 from typing import Any
 
 from vulnbench_dagster.core.evaluation import Evaluation
+from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.scorecard import Scorecard
 from vulnbench_dagster.reports.stored import Stored
 from vulnbench_dagster.stats.intervals import Estimate, estimate, scores
 from vulnbench_dagster.stats.items import Item, line_up
 from vulnbench_dagster.stats.metrics import BY_CATEGORY, NAMES
+
+_REPORTS = "reports"
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,16 @@ class Contender:
         statuses = {each.scorecard.status for each in self.all_results}
         applicable = statuses - {"not_applicable"} or statuses
         return applicable.pop() if len(applicable) == 1 else "incomplete"
+
+    @property
+    def unfinished(self) -> float:
+        """The share of units that are not ok, in the results that have a score."""
+        results = [each for repeats in self.scored.values() for each in repeats]
+        # A scorecard that is worse off than its evaluation lacks a judge's votes, which no unit counts.
+        done = [
+            each.scorecard.status == each.evaluation.status and each.evaluation.coverage for each in results
+        ]
+        return fmean([1 - (each or 0) for each in done], [each.evaluation.n_units or 1 for each in results])
 
     @property
     def is_sample(self) -> bool:
@@ -146,11 +159,13 @@ class Contender:
 def contenders_of(results: Iterable[Stored]) -> list[Contender]:
     """Of current results under one policy."""
     groups: dict[tuple[str, str, str], dict[str, list[Stored]]] = defaultdict(lambda: defaultdict(list))
-    for each in results:
+    settings = {}
+    for each, variant in _variants(list(results)).items():
         made = each.evaluation
-        groups[made.condition, made.model or "", made.variant][made.target].append(each)
+        key = made.condition, made.model or "", fingerprint(variant)
+        groups[key][made.target].append(each)
+        settings[key] = variant
     variants: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
-    settings = {key: next(iter(group.values()))[0].evaluation.variant_json for key, group in groups.items()}
     for key, variant in settings.items():
         variants[key[:2]].append(variant)
     return [
@@ -160,6 +175,26 @@ def contenders_of(results: Iterable[Stored]) -> list[Contender]:
         )
         for key in sorted(groups)
     ]
+
+
+def _variants(results: Sequence[Stored]) -> dict[Stored, dict[str, Any]]:
+    """A tool with three reports on one app and two on another is one contender.
+
+    Their number tells its series apart only where one target has several.
+    """
+    lengths = defaultdict(set)
+    for each in results:
+        made = each.evaluation
+        lengths[made.condition, made.target].add(made.variant_json.get(_REPORTS))
+    several = {tool for (tool, _), found in lengths.items() if len(found) > 1}
+    return {
+        each: {
+            name: value
+            for name, value in each.evaluation.variant_json.items()
+            if name != _REPORTS or each.evaluation.condition in several
+        }
+        for each in results
+    }
 
 
 def lined_up(contenders: Sequence[Contender]) -> list[Item]:

@@ -27,7 +27,7 @@ class Answer:
     """For one board."""
 
     verdict: str | None
-    """What the model does. None unless a real model and a scanner both ran to the end."""
+    """What the model does. None unless a real model and a scanner were both measured well enough."""
     sentences: list[str]
 
 
@@ -37,15 +37,18 @@ def answer_of(board: Board, conditions: Conditions, dates: Dates) -> Answer:
     models = [each for each in models if not board.saw_hints(each)] or models
     scanners = _soundest(board, [each for each in real if not _uses_model(each)])
     if not (models and scanners):
-        lead = [_leader(real), *_runner_up(models or scanners)] if real else ["No real detector has a score."]
+        if not real:
+            return Answer(None, ["No real detector has a score."])
+        lead = [_leader((models or scanners)[0]), *_runner_up(scanners)]
         where = "on enough of these" if board.members else "here"
         missing = f"No {'scanner' if models else 'real model'} has a score {where}."
         return Answer(None, [*lead, *_wiring(models, conditions), missing])
     # The best model is picked on these same cases, so the test is corrected for all that were tried.
     best = against(scanners[0], models)[0]
+    theirs, its = best.scores
     sentences = [
-        f"{_scoring(best.b)}, against {figures.ratio(best.a.value)} for {_named(best.a)}, the best "
-        f"scanner: {_gap(best)}.",
+        f"On the cases that they share, {_scoring(best.b, its)}, against {figures.ratio(theirs)} for "
+        f"{_named(best.a)}, the best scanner: {_gap(best)}.",
         *_wiring(models, conditions),
         *_triage(models, scanners, conditions),
     ]
@@ -53,8 +56,8 @@ def answer_of(board: Board, conditions: Conditions, dates: Dates) -> Answer:
         sentences.append("The report was imported, and counts as a model's by its name.")
     if dates.seen_in_training(best.b):
         sentences.append("The model may have seen this code in training.")
-    if {best.a.status, best.b.status} != {"complete"}:
-        return Answer(None, [*sentences, "No verdict rests on an incomplete run."])
+    if _is_unsettled(best):
+        return Answer(None, [*sentences, "The units that were not finished could change this: no verdict."])
     return Answer(_VERDICTS[best.verdict], sentences)
 
 
@@ -66,9 +69,15 @@ def headline_of(answers: Mapping[str, Answer]) -> str:
         if (titles := [title for title, answer in answers.items() if answer.verdict == verdict])
     }
     if not places:
-        return "Not known yet: no target has a complete run of both a real model and a scanner."
+        return "Not known yet: no target has full results of both a real model and a scanner."
     word = "Not so far" if "helps" not in places else "Yes" if len(places) == 1 else "It depends"
     return f"{word}: the model {', and '.join(f'{verdict} on {where}' for verdict, where in places.items())}."
+
+
+def _is_unsettled(comparison: Comparison) -> bool:
+    """An outage must not read as a worse model, nor one file that Semgrep cannot parse void a wide gap."""
+    unfinished, gap = max(comparison.a.unfinished, comparison.b.unfinished), comparison.difference
+    return not gap or (unfinished > 0 and max(gap.low, -gap.high) <= unfinished)
 
 
 def _uses_model(contender: Contender) -> bool:
@@ -83,23 +92,23 @@ def _named(contender: Contender) -> str:
     return f"{contender.name} ({', '.join(contender.caveats)})" if contender.caveats else contender.name
 
 
-def _scoring(contender: Contender) -> str:
+def _scoring(contender: Contender, score: float | None) -> str:
     metric = figures.metric(contender.scorecard.headline)
-    return f"{_named(contender)} has an {metric} of {figures.ratio(contender.value)}"
+    return f"{_named(contender)} has an {metric} of {figures.ratio(score)}"
 
 
-def _leader(contenders: Sequence[Contender]) -> str:
-    return f"{_scoring(contenders[0])} (95% interval {figures.interval(contenders[0].score)})."
+def _leader(contender: Contender) -> str:
+    return f"{_scoring(contender, contender.value)} (95% interval {figures.interval(contender.score)})."
 
 
 def _gap(comparison: Comparison) -> str:
     if not comparison.difference:
         return "they share too few cases for a test"
-    return f"on the same cases, a difference of {comparison.effect}"
+    return f"a paired difference of {comparison.effect}"
 
 
 def _runner_up(contenders: Sequence[Contender]) -> Iterator[str]:
-    if len(contenders) > 1 and not _uses_model(contenders[0]):
+    if len(contenders) > 1:
         second = against(contenders[0], contenders[1:])[0]
         yield f"Next is {_named(second.b)} with {figures.ratio(second.b.value)}: {_gap(second)}."
 

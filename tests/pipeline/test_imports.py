@@ -71,6 +71,21 @@ def test_a_file_that_the_scanner_gave_up_on_makes_the_result_incomplete(score):
     assert counts(result) == (1, 0, 0, 1)
 
 
+def test_a_scan_of_some_cases_says_so_and_their_folder_makes_it_a_sample(workspace, suite, tmp_path):
+    scanned = ["case_001.py", "case_002.py"]
+    report = saved(tmp_path / "report.json", semgrep_report((scanned[0], 2, 89), paths={"scanned": scanned}))
+    [whole] = score_report(workspace, report, suite.labels)
+    assert counts(whole) == (1, 0, 3, 4)
+    assert whole.scorecard.notes[0].startswith("6 label(s) are in files that the tool did not examine")
+
+    for file in suite.source.iterdir():
+        if file.name not in scanned:
+            file.unlink()
+    [sample] = score_report(workspace, report, suite.labels, source=suite.source)
+    assert (counts(sample), sample.evaluation.is_sample) == ((1, 0, 0, 1), True)
+    assert "did not examine" not in " ".join(sample.scorecard.notes)
+
+
 def test_the_source_settles_a_path_that_the_report_alone_cannot(score, tmp_path):
     report = semgrep_report(("old/a/x.py", 20, 89))
     assert counts(score(report)[0]) == (1, 0, 0, 1)

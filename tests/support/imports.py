@@ -58,7 +58,7 @@ def score_report(workspace, report, labels, *, tool=None, policy=None, **target)
     """What the assets of `vulnbench score` do. Returns a result for each repeat and tool."""
     targets = {"app": Target(name="app", ground_truth=labels, **target)}
     launch = Launch(workspace, Settings(policy=policy), targets)
-    submit_to_target(launch, "app", report, tool)
+    submit_to_target(launch, "app", report, tool, narrow="source" in target)
     store_submissions(launch, "app")
     return score_submissions(launch, "app")
 

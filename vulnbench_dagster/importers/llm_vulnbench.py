@@ -11,6 +11,7 @@ from vulnbench_dagster.importers.fields import cwes, line_number, severity, verd
 
 # llm-vulnbench does not record the scanner, but these conditions are a scanner's raw output.
 _SCANNERS = {"B1": "semgrep", "B2": "zap"}
+_SCOPE_UNKNOWN = "The file does not say what was examined. If that was a sample, give its folder as --source."
 _OUR_FINDING = TypeAdapter(Finding)
 
 
@@ -34,6 +35,7 @@ class LlmVulnbench(Importer):
                 tool=":".join(filter(None, ["vulnbench", condition, model])).lower(),
                 findings=findings,
                 project=target,
+                notes=[_SCOPE_UNKNOWN],
             )
             for (target, condition, model, _), findings in cells.items()
         ]

@@ -48,7 +48,7 @@ def _store(launch: Launch, target: str, submission: Submission) -> Evaluation:
     if submission.scope:
         variant["subset"] = fingerprint(submission.scope, length=8)
     kept = [_keep(launch.workspace, path) for path in submission.paths]
-    units, notes = _units(corpus, report)
+    units, notes = _units(corpus, report, submission.scope)
     outcome = Outcome(report.findings, units)
     source_hash = corpus.hash_of(corpus.files)
     evaluation = Evaluation(
@@ -101,20 +101,33 @@ def _keep(workspace: Workspace, path: Path) -> str:
     return f"{copy.parent.name}/{copy.name}"
 
 
-def _units(corpus: Corpus, report: Report) -> tuple[list[Unit], list[str]]:
+def _units(corpus: Corpus, report: Report, scope: Sequence[str] | None) -> tuple[list[Unit], list[str]]:
     """What the tool examined, and notes on it. Trouble in a file that no detector is given costs nothing."""
     aside = _not_examined(corpus, [problem.unit for problem in report.problems])
     units = {path: Unit(path) for path in report.scanned or [WHOLE_RUN] if path not in aside}
     units |= {problem.unit: problem for problem in report.problems if problem.unit not in aside}
+    unseen = _labels_unseen(corpus, report.scanned or (), scope)
     notes = {
         f"{report.suppressed} result(s) that the tool marks as suppressed are left out.": report.suppressed,
         f"The tool had trouble with {len(aside)} file(s) that the benchmark does not cover.": aside,
+        f"{unseen} label(s) are in files that the tool did not examine, and stay in the score.": unseen,
         "The report says that the tool examined no file.": report.scanned == (),
         "The report lists the files that the tool examined, and no labelled file is among them.": (
             report.scanned and not report.findings and not holds_labelled_files(corpus, report.scanned)
         ),
     }
     return list(units.values()), [note for note, applies in notes.items() if applies]
+
+
+def _labels_unseen(corpus: Corpus, scanned: Sequence[str], scope: Sequence[str] | None) -> int:
+    """A scan of one folder would otherwise read as a tool that misses the rest."""
+    try:
+        seen = corpus.label_format.place(corpus.truth, scanned)
+    except BadInput:
+        return 0
+    labels = corpus.narrowed(scope).labels
+    in_files = [label for label in labels if label.file or corpus.truth.family == "owasp"]
+    return sum(label.label_id not in seen for label in in_files) if seen else 0
 
 
 def holds_labelled_files(corpus: Corpus, files: Sequence[str]) -> bool:

@@ -84,7 +84,7 @@ class LabelSheet(LabelFormat):
         super().check(truth, root, files, placed)
         index = PathIndex(files)
         for label in truth.labels:
-            main = {"file": label.file, "line": label.line, "end_line": label.end_line}
+            main: dict[str, Any] = {"file": label.file, "line": label.line, "end_line": label.end_line}
             for place in (main, *label.details.get("also_at", ())):
                 if problem := _misfit(root, index.resolve(place["file"]), place["end_line"] or place["line"]):
                     raise BadInput(

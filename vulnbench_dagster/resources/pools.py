@@ -52,7 +52,7 @@ def provider_slot(context: dg.AssetExecutionContext, launch: Launch, spec: str |
     def claim() -> bool:
         fail_killed_runs(instance, workspace)
         with workspace.lock("pools"):
-            return storage.claim_concurrency_slot(pool, *step).is_claimed
+            return bool(storage.claim_concurrency_slot(pool, *step).is_claimed)
 
     with workspace.lock("pools"):
         ensure_pool(instance, pool)

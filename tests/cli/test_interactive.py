@@ -1,11 +1,13 @@
 """The questions, answered on a pseudo-terminal."""
 
+import json
 import re
 import shlex
 
 import pytest
 
 from tests.support.apps import write_files
+from tests.support.audits import project
 from tests.support.commands import sql, started, vulnbench
 from tests.support.provider import KEY
 from tests.support.repositories import commit_files
@@ -100,6 +102,38 @@ def test_an_app_is_found_on_the_spot_and_unreachable_rules_are_replaced(suite, w
     assert declared_targets(workspace)["BenchmarkPython"].source == copy
     assert command_in(screen)[-4:] == ["--condition", "B1", "--config", '{"semgrep_ruleset": "builtin"}']
     assert not workspace.database.exists()
+
+
+def test_a_judge_an_address_and_a_secret_are_asked_for_where_they_are_needed(
+    workspace, dead_url, monkeypatch
+):
+    monkeypatch.setenv("PATH", "")  # no Docker to offer
+    files = {
+        "set.json": json.dumps([project("vault")]),
+        "vault/Vault.sol": "contract Vault {}",
+        "partitions/targets.toml": '[vault]\nsource = "vault"\nground_truth = "set.json"',
+    }
+    write_files(workspace.root, files)
+    with terminal() as screen:
+        screen.tick("1/6 Models", "mock")
+        screen.tick("2/6 Targets", "vault")
+        screen.answer("Model spec of the judge:")
+        screen.tick("3/6 Conditions", "B2")
+        screen.answer("Address of the running vault", dead_url)
+        screen.tick("5/6 Knobs", "zap_url", "zap_api_key")
+        screen.answer("zap_url:", dead_url)
+        screen.answer("zap_api_key (it is not saved):", KEY)
+        screen.choose("1 problem(s) remain.", "Cancel")
+        assert screen.end() == 1
+    assert command_in(screen)[5:] == [
+        "--url",
+        dead_url,
+        "--judge",
+        "mock",
+        "--config",
+        f'{{"zap_url": "{dead_url}"}}',
+    ]
+    assert KEY not in screen.text
 
 
 @pytest.mark.parametrize(("words", "question", "key"), [([], "1/6", "q"), (["targets"], "Apps to", CTRL_C)])

@@ -65,9 +65,13 @@ class Cluster:
 
 
 @pytest.fixture
-def start_cluster(workspace, use_instance, redis, monkeypatch):
+def servers(use_instance, redis, monkeypatch):
     use_instance("cluster")
     monkeypatch.setenv("VULNBENCH_REDIS_URL", redis)
+
+
+@pytest.fixture
+def start_cluster(workspace, servers):
     log = workspace.root / "cluster.log"
     with ExitStack() as stack:
         yield lambda: Cluster(workspace, stack, stack.enter_context(log.open("w")))
@@ -128,8 +132,7 @@ def test_two_workers_give_the_scorecards_of_one_machine_also_when_one_is_killed(
     ] == []
 
 
-def test_a_pool_on_postgresql_follows_the_default_until_it_has_its_own_limit(workspace, use_instance):
-    use_instance("cluster")
+def test_a_pool_on_postgresql_follows_the_default_until_it_has_its_own_limit(workspace, servers):
     settings = workspace.resources / "dagster.yaml"
     shipped = settings.read_text()
 

@@ -58,7 +58,7 @@ class Journal:
         self._folder = workspace.folder("journal", fingerprint(identity))
         self._identity = identity
         self._checkpoint = checkpoint
-        self._segment: Path | None = None
+        self._segment = self._new_segment()
         self._places: dict[str, list[tuple[Path, int]]] = {}
         self._indexed: dict[Path, int] = {}
         self._checkpointed: set[str] = set()
@@ -97,18 +97,24 @@ class Journal:
         return [call for key in keys for call in self._calls(key)]
 
     def append(self, call: Call) -> None:
-        line = _line(call)
-        with self._lock:
-            # A failed write leaves `_segment` unset, so that no line ever follows a torn one.
-            segment, self._segment = self._segment, None
-            segment = segment or self._folder / f"{time.time_ns()}.{new_id()}.jsonl"
-            with segment.open("ab") as stream:
+        line, segment = _line(call), self._segment
+        # Opened and closed outside the lock, which every call in flight waits for.
+        with segment.open("ab") as stream, self._lock:
+            if segment != self._segment:
+                return self.append(call)
+            try:
                 stream.write(line)
+                stream.flush()
+            except OSError:
+                self._segment = self._new_segment()  # so that no line ever follows a torn one
+                raise
             offset = self._indexed.get(segment, 0)
             self._places.setdefault(call.key, []).append((segment, offset))
             self._indexed[segment] = offset + len(line)
-            self._segment = segment
-        self._copy_to_checkpoint(call)
+        return self._copy_to_checkpoint(call)
+
+    def _new_segment(self) -> Path:
+        return self._folder / f"{time.time_ns()}.{new_id()}.jsonl"
 
     def _calls(self, key: str) -> Iterator[Call]:
         for segment, offset in self._places.get(key, ()):

@@ -13,12 +13,11 @@ from vulnbench_dagster.core.chat import Completion, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.core.findings import UnitError, UnitStatus
 from vulnbench_dagster.providers.batching import BatchProvider, Result
-from vulnbench_dagster.providers.endpoint import Endpoint, connection_settings, sorted_failures
+from vulnbench_dagster.providers.endpoint import Endpoint, sorted_failures, timeout_of
 from vulnbench_dagster.providers.failures import Transient, http_failure
 
 if TYPE_CHECKING:
     import anthropic
-    import httpx2
 
 KEY = "ANTHROPIC_API_KEY"
 _STATUS: dict[str | None, UnitStatus] = {
@@ -53,19 +52,15 @@ class Anthropic(BatchProvider):
             raise ModelUnavailable(f"No API key: set {KEY}.")
         import anthropic
 
-        return anthropic.Anthropic(max_retries=0, timeout=self._http.timeout, http_client=self._http)
-
-    @cached_property
-    def _http(self) -> "httpx2.Client":
-        import anthropic
-
-        return anthropic.DefaultHttpxClient(**connection_settings(self.options))
+        return anthropic.Anthropic(max_retries=0, timeout=timeout_of(self.options))
 
     @cached_property
     def _messages(self) -> Endpoint:
-        client = self.client
-        headers = {**client.auth_headers, **client.default_headers}
-        return Endpoint(self._http, f"{str(client.base_url).rstrip('/')}/v1/messages", headers)
+        from anthropic import DefaultHttpxClient
+
+        url = f"{str(self.client.base_url).rstrip('/')}/v1/messages"
+        headers = {**self.client.auth_headers, **self.client.default_headers}
+        return Endpoint(url, headers, self.options, DefaultHttpxClient)
 
     def models(self) -> dict[str, str]:
         with self.failures():

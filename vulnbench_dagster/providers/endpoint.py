@@ -6,36 +6,39 @@ The SDKs' typed methods take 3 ms of CPU a call, which caps a process at about 2
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from vulnbench_dagster.providers.failures import Transient, connection_failure, http_failure
 from vulnbench_dagster.providers.options import Options
 
 if TYPE_CHECKING:
+    import ssl
+
     import httpx2
 
 _CONNECT_SECONDS = 10.0
 
 
-def connection_settings(options: Options) -> dict[str, Any]:
-    """For an HTTP client. A host that never answers must not take as long as a slow reply may."""
+def timeout_of(options: Options) -> "httpx2.Timeout":
+    """A host that never answers must not take as long as a slow reply may."""
     import httpx2
 
-    return {
-        "timeout": httpx2.Timeout(options.timeout, connect=min(options.timeout, _CONNECT_SECONDS)),
-        "limits": httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-        "follow_redirects": True,
-    }
+    return httpx2.Timeout(options.timeout, connect=min(options.timeout, _CONNECT_SECONDS))
 
 
 class Endpoint:
-    def __init__(self, http: "httpx2.Client", url: str, headers: Mapping[str, object]) -> None:
+    def __init__(
+        self, url: str, headers: Mapping[str, object], options: Options, client: "type[httpx2.Client]"
+    ) -> None:
         import httpx2
 
-        self._http = http
         self._url = httpx2.URL(url)
+        self._open = partial(client, timeout=timeout_of(options), verify=_trust(), follow_redirects=True)
+        # One for each call in flight: a shared client polls all its idle connections, under a lock.
+        self._idle = [self._open()]
+        self._headers = self._idle[0].headers.copy()
         # The SDKs mark a header that is not to be sent with an object of their own.
-        self._headers = httpx2.Headers(http.headers)
         self._headers.update({name: value for name, value in headers.items() if isinstance(value, str)})
 
     def ask(self, body: Mapping[str, Any] | None = None) -> Any:
@@ -44,7 +47,22 @@ class Endpoint:
 
         method, content = ("GET", None) if body is None else ("POST", json.dumps(body))
         request = httpx2.Request(method, self._url, headers=self._headers, content=content)
-        return self._http.send(request).raise_for_status().json()
+        try:
+            client = self._idle.pop()
+        except IndexError:
+            client = self._open()
+        try:
+            return client.send(request).raise_for_status().json()
+        finally:
+            self._idle.append(client)
+
+
+@cache
+def _trust() -> "ssl.SSLContext":
+    """Loading the certificates is slow, and each client would do it."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from vulnbench_dagster.core.chat import Completion, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.providers.base import Provider
-from vulnbench_dagster.providers.endpoint import Endpoint, connection_settings, sorted_failures
+from vulnbench_dagster.providers.endpoint import Endpoint, sorted_failures
 from vulnbench_dagster.providers.failures import Transient
 
 if TYPE_CHECKING:
@@ -32,9 +32,9 @@ class Ollama(Provider):
     def _api(self) -> dict[str, Endpoint]:
         import httpx2
 
-        http, root = httpx2.Client(**connection_settings(self.options)), str(self._sdk.base_url).rstrip("/")
+        root = str(self._sdk.base_url).rstrip("/")
         return {
-            name: Endpoint(http, f"{root}/api/{name}", self._sdk.headers)
+            name: Endpoint(f"{root}/api/{name}", self._sdk.headers, self.options, httpx2.Client)
             for name in ("tags", "chat", "embed")
         }
 

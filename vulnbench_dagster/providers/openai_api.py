@@ -9,10 +9,9 @@ from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.core.findings import UnitStatus
 from vulnbench_dagster.core.secrets import redact
 from vulnbench_dagster.providers.base import Provider
-from vulnbench_dagster.providers.endpoint import Endpoint, connection_settings, sorted_failures
+from vulnbench_dagster.providers.endpoint import Endpoint, sorted_failures, timeout_of
 
 if TYPE_CHECKING:
-    import httpx2
     import openai
 
 KEY = "OPENAI_API_KEY"
@@ -37,19 +36,15 @@ class OpenAI(Provider):
         import openai
 
         key = os.environ.get(KEY) or "none"
-        return openai.OpenAI(api_key=key, max_retries=0, timeout=self._http.timeout, http_client=self._http)
-
-    @cached_property
-    def _http(self) -> "httpx2.Client":
-        import httpx2
-
-        return httpx2.Client(**connection_settings(self.options))
+        return openai.OpenAI(api_key=key, max_retries=0, timeout=timeout_of(self.options))
 
     @cached_property
     def _completions(self) -> Endpoint:
-        client = self.client
-        headers = {**client.auth_headers, **client.default_headers}
-        return Endpoint(self._http, f"{str(client.base_url).rstrip('/')}/chat/completions", headers)
+        from openai import DefaultHttpxClient
+
+        url = f"{str(self.client.base_url).rstrip('/')}/chat/completions"
+        headers = {**self.client.auth_headers, **self.client.default_headers}
+        return Endpoint(url, headers, self.options, DefaultHttpxClient)
 
     def models(self) -> dict[str, str]:
         # Some servers give the present time as `created`, so it cannot tell a new release.

@@ -81,7 +81,7 @@ class Slither(Scanner[SlitherKnobs]):
             built = [path for path in files if path not in unreadable and path not in broken]
             parts = list(_analyse_parts(project, built)) if built else []
         problems += [problem for report, _ in parts for problem in report.problems]
-        problems = [replace(each, reason=view.reveal_unit(each.reason or "")) for each in problems]
+        problems = [_in_real_names(each, view) for each in problems]
         if not any(output for _, output in parts):
             first = problems[0]
             raise CellFailed(f"Slither could read no file. {view.reveal_unit(first.unit)}: {first.reason}")
@@ -97,6 +97,11 @@ class Slither(Scanner[SlitherKnobs]):
 
 def _solidity(view: View) -> list[str]:
     return [path for path in view.files if language_of(path) == "solidity"]
+
+
+def _in_real_names(problem: Unit, view: View) -> Unit:
+    reason = (problem.reason or "").replace(problem.unit, view.reveal_unit(problem.unit))
+    return replace(problem, reason=view.reveal_unit(reason))
 
 
 def _with_imports(view: View, files: list[str]) -> tuple[str, ...]:

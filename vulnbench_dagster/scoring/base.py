@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 from vulnbench_dagster.core.errors import unknown
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.knobs import Knobs
-from vulnbench_dagster.core.labels import GroundTruth
-from vulnbench_dagster.core.scorecard import Match
+from vulnbench_dagster.core.labels import GroundTruth, Label
+from vulnbench_dagster.core.scorecard import Match, MatchOutcome
 from vulnbench_dagster.llm.session import Session
 from vulnbench_dagster.scoring.metrics import metrics_of
 
@@ -72,3 +72,15 @@ class Family(ABC):
 
     @abstractmethod
     def score(self, task: Task) -> Scored: ...
+
+
+def match_on(outcome: MatchOutcome, label: Label, index: int | None, reason: str) -> Match:
+    return Match(
+        outcome=outcome,
+        label_id=label.label_id,
+        finding_index=index,
+        case_id=label.case_id,
+        category=label.category,
+        severity=label.severity,
+        reason=reason,
+    )

@@ -7,8 +7,8 @@ from typing import Any
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import Label
-from vulnbench_dagster.core.scorecard import Match, MatchOutcome
-from vulnbench_dagster.scoring.base import Family, Scored, Task
+from vulnbench_dagster.core.scorecard import Match
+from vulnbench_dagster.scoring.base import Family, Scored, Task, match_on
 from vulnbench_dagster.scoring.contract_places import Places
 from vulnbench_dagster.scoring.contract_rules import OUTSIDE, Rules
 from vulnbench_dagster.scoring.metrics import breakdown, metrics_of, ratio
@@ -89,9 +89,9 @@ def _most_pairs(fits: Fits) -> dict[str, int]:
 
 def _explain(task: Task, rules: Rules, fits: Fits, found: Mapping[str, int]) -> list[Match]:
     matches = [
-        _on_label("TP", label, found[label.label_id], "a finding names its place and class")
+        match_on("TP", label, found[label.label_id], "a finding names its place and class")
         if label.label_id in found
-        else _on_label("FN", label, None, "no finding names its place and class")
+        else match_on("FN", label, None, "no finding names its place and class")
         for label in task.truth.labels
         if label.vulnerable
     ]
@@ -100,29 +100,17 @@ def _explain(task: Task, rules: Rules, fits: Fits, found: Mapping[str, int]) -> 
         if index in credited:
             continue
         if real := [label for label in labels if label.vulnerable]:
-            matches.append(_on_label("duplicate", real[0], index, "the bug is already found"))
+            matches.append(match_on("duplicate", real[0], index, "the bug is already found"))
         elif labels:
-            matches.append(_on_label("FP", labels[0], index, "the bug that it names is fixed here"))
+            matches.append(match_on("FP", labels[0], index, "the bug that it names is fixed here"))
         else:
             matches.append(_stray(rules, index, task.findings[index]))
     flagged = {match.label_id for match in matches}
     return matches + [
-        _on_label("TN", label, None, "safe code, not flagged")
+        match_on("TN", label, None, "safe code, not flagged")
         for label in task.truth.labels
         if label.label_id not in flagged
     ]
-
-
-def _on_label(outcome: MatchOutcome, label: Label, index: int | None, reason: str) -> Match:
-    return Match(
-        outcome=outcome,
-        label_id=label.label_id,
-        finding_index=index,
-        case_id=label.case_id,
-        category=label.category,
-        severity=label.severity,
-        reason=reason,
-    )
 
 
 def _stray(rules: Rules, index: int, finding: Finding) -> Match:

@@ -10,9 +10,9 @@ from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import Label
 from vulnbench_dagster.core.paths import stem
-from vulnbench_dagster.core.scorecard import Match, MatchOutcome
+from vulnbench_dagster.core.scorecard import Match
 from vulnbench_dagster.core.source import language_of
-from vulnbench_dagster.scoring.base import Family, Scored, Task
+from vulnbench_dagster.scoring.base import Family, Scored, Task, match_on
 from vulnbench_dagster.scoring.metrics import breakdown, metrics_of, ratio
 from vulnbench_dagster.scoring.translations import officially_fits
 
@@ -59,12 +59,12 @@ class Owasp(Family):
                 others.append(Match(outcome="ignored", finding_index=index, reason="in no labelled case"))
             elif finding.cwe is None:
                 without_cwe += 1
-                others.append(_match("ignored", label, index, "names no CWE"))
+                others.append(match_on("ignored", label, index, "names no CWE"))
             elif not fits(finding.tool, finding.cwe, label.cwes[0]):
                 reason = f"CWE-{finding.cwe} is not the case's CWE-{label.cwes[0]}"
-                others.append(_match("ignored", label, index, reason))
+                others.append(match_on("ignored", label, index, reason))
             elif hits.setdefault(label.label_id, index) != index:
-                others.append(_match("duplicate", label, index, "the case is already flagged"))
+                others.append(match_on("duplicate", label, index, "the case is already flagged"))
         cases = [_verdict(label, hits.get(name)) for name, label in labels.items()]
         by_category = breakdown(cases, "category")
         scores = [each["youden_j"] for each in by_category.values() if each["youden_j"] is not None]
@@ -102,16 +102,5 @@ def case_of(finding: Finding, cases: Container[str]) -> str | None:
 def _verdict(label: Label, hit: int | None) -> Match:
     case = "a real vulnerability" if label.vulnerable else "a safe case"
     if hit is None:
-        return _match("FN" if label.vulnerable else "TN", label, None, f"{case}, not flagged")
-    return _match("TP" if label.vulnerable else "FP", label, hit, f"{case}, flagged as CWE-{label.cwes[0]}")
-
-
-def _match(outcome: MatchOutcome, label: Label, index: int | None, reason: str) -> Match:
-    return Match(
-        outcome=outcome,
-        label_id=label.label_id,
-        finding_index=index,
-        case_id=label.case_id,
-        category=label.category,
-        reason=reason,
-    )
+        return match_on("FN" if label.vulnerable else "TN", label, None, f"{case}, not flagged")
+    return match_on("TP" if label.vulnerable else "FP", label, hit, f"{case}, flagged as CWE-{label.cwes[0]}")

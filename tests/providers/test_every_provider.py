@@ -9,6 +9,7 @@ from tests.support.commands import sql
 from tests.support.provider import KEY, PREFIXES, Drop, Raw, Status, Text, found
 from tests.support.suites import counts, number_in, run_cell
 from vulnbench_dagster.core.chat import Message, Request
+from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.providers import open_provider, providers
 from vulnbench_dagster.providers.failures import Transient
 from vulnbench_dagster.providers.options import Options
@@ -184,3 +185,12 @@ def test_a_request_is_the_one_that_the_sdk_would_send(provider, monkeypatch, pre
     assert KEY in str(plain.headers)
     differing = {name for name, _ in set(plain.headers.items()) ^ set(typed.headers.items())}
     assert {name for name in differing if not name.startswith("x-stainless")} <= {"content-length"}
+
+
+@pytest.mark.parametrize("prefix", ["api:anthropic", "api:openai"])
+def test_a_key_with_a_line_ending_is_not_quoted_in_the_error(workspace, provider, monkeypatch, prefix):
+    for variable in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY"):
+        monkeypatch.setenv(variable, f"{KEY}\r")
+    with pytest.raises(ModelUnavailable, match="line ending") as raised:
+        open_provider(workspace, f"{prefix}:one").complete(REQUEST, 1)
+    assert KEY not in str(raised.value)

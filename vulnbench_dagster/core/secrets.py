@@ -11,8 +11,9 @@ _SHORTEST_SECRET = 8
 
 def redact(text: str) -> str:
     for name, value in os.environ.items():
-        if len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name):
-            text = text.replace(value, f"[{name}]")
+        # Stripped, since an error quotes a stray line ending as an escape.
+        if len(secret := value.strip()) >= _SHORTEST_SECRET and _SECRET_NAME.search(name):
+            text = text.replace(secret, f"[{name}]")
     return _URL_CREDENTIALS.sub("", text)
 
 

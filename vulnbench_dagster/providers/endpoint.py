@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
+from vulnbench_dagster.core.errors import ModelUnavailable
+from vulnbench_dagster.core.secrets import redact
 from vulnbench_dagster.providers.failures import Transient, connection_failure, http_failure
 from vulnbench_dagster.providers.options import Options
 
@@ -79,6 +81,10 @@ def sorted_failures(server: object, key_variable: str) -> Iterator[None]:
         if isinstance(response := getattr(error, "response", None), httpx2.Response):
             raise http_failure(response.status_code, response.text, response.headers, key_variable) from None
         for cause in (error, error.__cause__):
+            if isinstance(cause, httpx2.LocalProtocolError):
+                raise ModelUnavailable(
+                    redact(f"Check {key_variable} for a stray space or line ending. {cause}")
+                ) from None
             if isinstance(cause, httpx2.RequestError):
                 raise connection_failure(cause, server) from None
         raise

@@ -14,7 +14,7 @@ from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import Label
 from vulnbench_dagster.core.routes import segments
 from vulnbench_dagster.core.scorecard import Match, MatchOutcome
-from vulnbench_dagster.scoring.base import Family, Scored, Task
+from vulnbench_dagster.scoring.base import Family, Scored, Task, match_on
 from vulnbench_dagster.scoring.located_places import Places
 from vulnbench_dagster.scoring.metrics import breakdown, metrics_of
 from vulnbench_dagster.scoring.pairing import most_pairs
@@ -224,12 +224,4 @@ def _verdict(label: Label, claim: _Claim | None) -> Match:
         outcome, reason = "TP" if label.vulnerable else "FP", f"{what}, flagged as CWE-{claim.cwe}"
     else:
         outcome, reason = "FN" if label.vulnerable else "TN", f"{what}, with no finding of its own"
-    return Match(
-        outcome=outcome,
-        label_id=label.label_id,
-        finding_index=claim.index if claim else None,
-        case_id=label.case_id,
-        category=label.category,
-        severity=label.severity,
-        reason=reason,
-    )
+    return match_on(outcome, label, claim.index if claim else None, reason)

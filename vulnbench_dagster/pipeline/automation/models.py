@@ -23,7 +23,7 @@ def add_model(workspace: Workspace, spec: str, cutoff: date | None = None) -> bo
     with editing(workspace, workspace.partitions / "models.toml") as document:
         document.setdefault(spec, {})
         if cutoff:
-            document[spec]["cutoff"] = cutoff  # type: ignore[index]
+            document[spec]["cutoff"] = cutoff
     return is_new
 
 

@@ -4,9 +4,11 @@ import dagster as dg
 import pytest
 
 from tests.support.commands import vulnbench
-from tests.support.results import flagging, realvuln, semgrep_and_zap
+from tests.support.needs import shared_data
+from tests.support.results import flagging, imported, realvuln, semgrep_and_zap
 from tests.support.studies import ONE, REAL, SAFE, reviewing, whole_study
 from tests.support.suites import run_cell
+from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.resources.instance import open_instance
 
 
@@ -66,6 +68,23 @@ def test_mock_answers_nothing(workspace, suite, markdown):
     flagging(workspace, suite, "scanner", SAFE)
     run_cell(workspace, suite.target, "B3", "mock")
     assert "**Not known yet" in markdown()
+
+
+def test_no_claim_is_made_while_the_interval_holds_zero(workspace, markdown):
+    folder = shared_data("litmus")
+    target = Target(name="litmus", ground_truth=folder / "bench")
+    imported(workspace, target, folder / "example-findings.json", "llm")
+    imported(workspace, target, folder / "slither-0.11.6.json", "slither")
+    text = markdown()
+    assert "+0.707 (95% interval -0.030 to +1.000), which could be chance" in text
+    assert "is not shown to help" in text
+
+
+def test_what_mock_judged_has_no_rank(markdown):
+    labels = shared_data("scabench/curated-2025-08-18.json")
+    flags = ["--ground-truth", labels, "--only", "liquid-ron", "--judge", "mock"]
+    vulnbench("score", shared_data("scabench/baseline-results"), *flags)
+    assert "|  | scabench (no real judge) |" in markdown()
 
 
 def test_a_failed_run_is_shown_as_one(workspace, suite, markdown, tmp_path):

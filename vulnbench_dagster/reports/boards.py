@@ -41,11 +41,7 @@ class Board:
     @cached_property
     def ranked(self) -> list[Contender]:
         """Complete, real runs of the most targets. Samples only where there is no full run."""
-        sound = [
-            each
-            for each in self._by_score
-            if each.score and each.status == "complete" and not each.evaluation.is_mock
-        ]
+        sound = [each for each in self._by_score if each.score and each.status == "complete" and each.is_real]
         sound = [each for each in sound if not each.is_sample] or sound
         widest = max((set(each.scored) for each in sound), key=len, default=set())
         return [each for each in sound if set(each.scored) == widest]

@@ -68,7 +68,9 @@ class Comparison:
 
     @property
     def is_significant(self) -> bool:
-        return self._corrected("difference_p") < ALPHA
+        """On a handful of cases the test and the interval can disagree. A claim needs both."""
+        gap = self.difference
+        return gap is not None and not gap.low <= 0 <= gap.high and self._corrected("difference_p") < ALPHA
 
     @property
     def verdict(self) -> Literal["a_better", "b_better", "tie"]:

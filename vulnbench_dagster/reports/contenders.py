@@ -84,6 +84,14 @@ class Contender:
         return any(each.evaluation.is_sample for each in self.all_results)
 
     @property
+    def has_mock_judge(self) -> bool:
+        return any(each.scorecard.scoring.get("judge") == "mock" for each in self.all_results)
+
+    @property
+    def is_real(self) -> bool:
+        return not (self.evaluation.is_mock or self.has_mock_judge)
+
+    @property
     def is_blinded(self) -> bool:
         return bool(self.evaluation.variant_json.get("blind"))
 
@@ -91,6 +99,7 @@ class Contender:
     def caveats(self) -> list[str]:
         applies = {
             "no real model": self.evaluation.is_mock,
+            "no real judge": self.has_mock_judge,
             self.status.replace("_", " "): self.status != "complete",
             "sample": self.is_sample,
         }

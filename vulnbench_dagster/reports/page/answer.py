@@ -32,13 +32,13 @@ class Answer:
 
 
 def answer_of(board: Board, conditions: Conditions, dates: Dates) -> Answer:
-    real = [each for each in board.contenders if each.score and not each.evaluation.is_mock]
+    real = [each for each in board.contenders if each.score and each.is_real]
     models = _soundest(board, [each for each in real if _uses_model(each)])
     models = [each for each in models if not board.saw_hints(each)] or models
     scanners = _soundest(board, [each for each in real if not _uses_model(each)])
     if not (models and scanners):
         if not real:
-            return Answer(None, ["No real detector has a score."])
+            return Answer(None, ["Nothing here has a score, other than through mock."])
         lead = [_leader((models or scanners)[0]), *_runner_up(scanners)]
         where = "on enough of these" if board.members else "here"
         missing = f"No {'scanner' if models else 'real model'} has a score {where}."

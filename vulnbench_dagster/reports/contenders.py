@@ -85,7 +85,8 @@ class Contender:
 
     @property
     def has_mock_judge(self) -> bool:
-        return any(each.scorecard.scoring.get("judge") == "mock" for each in self.all_results)
+        judges = (each.scorecard.scoring.get("judge", "") for each in self.all_results)
+        return any(spec.partition(":")[0] == "mock" for spec in judges)
 
     @property
     def is_real(self) -> bool:

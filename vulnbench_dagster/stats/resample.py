@@ -57,7 +57,9 @@ class Tally:
         drawn = np.zeros((RESAMPLES, *self.counts.shape))
         for (category, _), weights in strata.items():
             size = int(sum(weights.values()))
-            kinds = {kind for kind, _ in weights} | (set() if self._stratified else {"stray"})
+            kinds: set[Kind] = {kind for kind, _ in weights}
+            if not self._stratified:
+                kinds.add("stray")
             for ending in product(sorted(kinds), product((0.0, 1.0), repeat=self._sides)):
                 if ending[0] != "stray" or any(ending[1]):
                     weights[ending] = weights.get(ending, 0) + IMAGINED / len(strata) / self._sides
@@ -104,4 +106,4 @@ def _outcomes(ending: Ending) -> list[tuple[float, float, float, float]]:
 def _draw(random: np.random.Generator, size: int, weights: Array) -> Array:
     # Drawing all n understates the variance by (n - 1) / n, which matters in a small stratum (Rao and Wu).
     draws = max(size - 1, 1)
-    return random.multinomial(draws, weights / weights.sum(), RESAMPLES) * (size / draws)
+    return np.asarray(random.multinomial(draws, weights / weights.sum(), RESAMPLES) * (size / draws))

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
 from string import ascii_lowercase
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -23,7 +24,7 @@ from vulnbench_dagster.stats.metrics import BY_CATEGORY
 _COLOURS = ("#1f66b0", "#c4560c", "#15805e", "#9b4a96", "#7a6a12", "#b3314b", "#3d7f91", "#5b5fc7")
 _GREY = "#5c6672"
 _MOST_WITH_CATEGORIES = 3
-_STYLE = {
+_STYLE: dict[Any, object] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "vulnbench",
     "text.parse_math": False,
@@ -107,7 +108,7 @@ def _precision(dots: Mapping[Contender, Dot]) -> Chart:
 def _costs(board: Board, costs: Costs, dots: Mapping[Contender, Dot]) -> Chart:
     chart = Chart("Score against cost", costs.caption)
     with _drawing(chart, costs.unit, figures.metric(board.headline)) as axes:
-        front = [costs.of[each] for each in costs.front], [each.value for each in costs.front]
+        front = [costs.of[each] for each in costs.front], [each.value or 0 for each in costs.front]
         axes.plot(*front, drawstyle="steps-post", color=_GREY, linewidth=1, linestyle="--")
         for each, dot in reversed(list(dots.items())):
             if each in costs.of and each.score:

@@ -80,7 +80,7 @@ class Mistakes:
 
     def _explain(self, match: Match) -> Mistake:
         label = self._labels.get(match.label_id or "")
-        file = label and (self._code.file_of_label(label.label_id) or label.file)
+        file = (self._code.file_of_label(label.label_id) or label.file) if label else None
         spot: Finding | Label
         if match.outcome == "FP" and match.finding_index is not None:
             spot = self._findings[match.finding_index]

@@ -7,21 +7,24 @@ from pathlib import Path
 
 from benchmarks.ratio import Ratio, seconds
 from benchmarks.servlets import write_servlets
-from tests.support.provider import PREFIXES, FakeProvider, found
+from tests.support.provider import FakeProvider, found
 
 FILES = 2740
 LATENCY = 0.2
 CONCURRENCY = 64
+# Names that the price list knows, since pricing each call is part of the work.
+MODELS = {"api:anthropic": "claude-haiku-4-5", "api:openai": "gpt-4o-mini", "local": "one"}
 
 
 def measure() -> Iterator[Ratio]:
     with tempfile.TemporaryDirectory() as scratch, FakeProvider() as server:
         server.latency, server.script = LATENCY, lambda asked: {"findings": [found(89, 20)]}
+        server.models = dict.fromkeys(MODELS.values(), "digest")
         suite = write_servlets(Path(scratch), FILES)
-        for number, prefix in enumerate(PREFIXES):
+        for number, (prefix, model) in enumerate(MODELS.items()):
             workspace = Path(scratch, f"workspace-{number}")
             env = server.environment | {"VULNBENCH_WORKSPACE": str(workspace)}
-            command = ["-m", "vulnbench_dagster", "run", "--condition", "B3", "--model", f"{prefix}:one"]
+            command = ["-m", "vulnbench_dagster", "run", "--condition", "B3", "--model", f"{prefix}:{model}"]
             command += [*suite, "--concurrency", str(CONCURRENCY)]
 
             first, detail = _timed(server, FILES, command, env)

@@ -43,7 +43,7 @@ def test_one_budget_covers_every_cell_of_a_command(suite, provider, priced):
 
 
 def test_a_budget_of_nothing_sends_nothing_and_still_uses_the_journal(provider, run):
-    assert run(budget=0).scorecard.status != "complete"
+    assert run(budget=0).scorecard.status == "incomplete"
     assert provider.asked == []
     run()
     assert run(budget=0, knobs={"max_files": 4}).scorecard.status == "complete"

@@ -1,5 +1,6 @@
 """What Dagster adds to a step. When every result is stored, a run is orchestration and nothing else."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,8 @@ def measure() -> Iterator[Ratio]:
         first = seconds(*command, env=env)
         with open_instance(Workspace(Path(scratch))) as instance:
             steps = sum(len(instance.get_run_step_stats(run)) for run in instance.get_run_ids())
+        # Without its marks, the command cannot tell that Dagster has nothing to do.
+        shutil.rmtree(Path(scratch, ".vulnbench/dagster/history/settled"))
         again = seconds(*command, env=env)
         detail = f"{steps} steps in {again:.1f} s, start-up too; {first:.1f} s with their work"
         yield Ratio("Seconds of orchestration a step", again / steps, 0.3, detail=detail)

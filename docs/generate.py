@@ -38,7 +38,8 @@ def _commands() -> Iterator[str]:
         # Sub-commands inherit this when they run, but the generator does not know that.
         app[name].default_parameter = app.default_parameter
     page = re.sub(r"(?s)## Table of Contents.*?(?=\*\*Commands)", "", app.generate_docs())
-    yield re.sub(r" \*\[default: (False|\\\[\\\])\]\*", "", page)
+    # Defaults that say nothing, and the name of this program, which gets into the usage lines.
+    yield re.sub(r" \*\[default: (False|\\\[\\\])\]\*| -m (docs.generate|pytest)", "", page)
 
 
 def _sql() -> Iterator[str]:

@@ -21,6 +21,7 @@ from vulnbench_dagster.corpora.targets import find_target
 from vulnbench_dagster.pipeline.estimate import estimate
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.pipeline.plan import plan
+from vulnbench_dagster.pipeline.settled import note_settled, settled_results
 
 
 def run_matrix(options: RunOptions) -> int:
@@ -31,11 +32,15 @@ def run_matrix(options: RunOptions) -> int:
             write_json(options.output, estimate_json(found))
         print_estimate(found, plain=options.plain)
         return 0
-    # Dagster is slow to import, and bad input needs none of it.
-    from vulnbench_dagster.launcher import run_cells
+    if results := settled_results(launch, cells):
+        say("Every cell is current, so nothing ran. --fresh runs them again.")
+    else:
+        # Dagster is slow to import, and bad input needs none of it.
+        from vulnbench_dagster.launcher import run_cells
 
-    with showing_progress(options.plain) as launch.progress:
-        results = run_cells(launch, cells)
+        with showing_progress(options.plain) as launch.progress:
+            results = run_cells(launch, cells)
+        note_settled(launch, results)
     return deliver(
         launch.workspace,
         results,

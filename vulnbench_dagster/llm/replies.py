@@ -15,9 +15,9 @@ _CODE_FENCE = re.compile(r"\A\s*```(?:json)?(.*)```\s*\Z", re.DOTALL)
 class Reply(BaseModel):
     """Subclass with required fields only: strict servers refuse a schema with optional ones."""
 
-    model_config = ConfigDict(
-        json_schema_extra={"additionalProperties": False}, use_attribute_docstrings=True, defer_build=True
-    )
+    # Threads make and use these classes at once. That is unsafe with a deferred build, and with
+    # attribute docstrings, for which Python 3.11 parses source in a way that is not thread-safe.
+    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
 
 
 R = TypeVar("R", bound=Reply)

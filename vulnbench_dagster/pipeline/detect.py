@@ -17,7 +17,7 @@ from vulnbench_dagster.pipeline.growing import grow
 from vulnbench_dagster.pipeline.job import Job, repeats_of
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.pipeline.renaming import concealed, revealed_outcome
-from vulnbench_dagster.pipeline.scan import Scan, scan
+from vulnbench_dagster.pipeline.scan import Scan, available_scan, scan
 from vulnbench_dagster.store.loading import load_outcome, newest_evaluation
 from vulnbench_dagster.store.saving import save_evaluation
 
@@ -67,6 +67,15 @@ def evaluate(launch: Launch, cell: Cell, repeat: int = 1) -> Evaluation:
 def reusable_evaluation(launch: Launch, slot: str) -> Evaluation | None:
     previous, since = newest_evaluation(launch.workspace, slot), launch.settings.fresh_since
     return None if previous and since and previous.evaluated_at < since else previous
+
+
+def current_evaluation(job: Job, repeat: int) -> Evaluation | None:
+    """The stored one that `evaluate` would return. Makes no call and runs no scan."""
+    launch, scanner = job.launch, job.condition.scanner
+    if not (previous := reusable_evaluation(launch, job.cell.slot(job.variant, repeat))):
+        return None
+    scanned = available_scan(launch, job.cell.target, scanner()) if scanner else None
+    return previous if (scanned or not scanner) and is_current(previous, job.inputs_hash(), scanned) else None
 
 
 def session_for(launch: Launch, cell: Cell, repeat: int) -> Session | None:

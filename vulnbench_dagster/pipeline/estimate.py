@@ -11,7 +11,7 @@ from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.importers.base import Report
 from vulnbench_dagster.llm.rehearsal import Rehearsal
 from vulnbench_dagster.llm.session import total
-from vulnbench_dagster.pipeline.detect import is_current, reusable_evaluation, session_for
+from vulnbench_dagster.pipeline.detect import current_evaluation, session_for
 from vulnbench_dagster.pipeline.evaluations import blank
 from vulnbench_dagster.pipeline.job import Job, repeats_of
 from vulnbench_dagster.pipeline.launch import Launch
@@ -87,18 +87,16 @@ class _CellRehearsal:
     def _repeat(self, job: Job, repeat: int) -> bool:
         """Returns whether its evaluation is current."""
         launch, scanner = self.launch, job.condition.scanner
-        draft = blank(launch, self.cell, repeat)
-        previous = reusable_evaluation(launch, draft.slot)
-        scanned = available_scan(launch, self.cell.target, scanner()) if scanner else None
         needs_judge = family_of(launch, self.cell.target).needs_judge
-        if previous and (scanned or not scanner) and is_current(previous, job.inputs_hash(), scanned):
+        if previous := current_evaluation(job, repeat):
             if needs_judge:
                 self._judge(previous, load_outcome(launch.workspace, previous.evaluation_id).findings)
             return True
-        findings = self._findings(job, repeat, scanned and scanned.report)
+        scanned = available_scan(launch, self.cell.target, scanner()) if scanner else None
+        findings = self._findings(job, repeat, scanned.report if scanned else None)
         if needs_judge:
             self.notes.append("The judge's calls depend on the findings, so their number is a guess.")
-            self._judge(draft, findings)
+            self._judge(blank(launch, self.cell, repeat), findings)
         return False
 
     def _findings(self, job: Job, repeat: int, report: Report | None) -> list[Finding]:

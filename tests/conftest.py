@@ -39,6 +39,7 @@ def workspace(tmp_path_factory, monkeypatch, dead_url):
     for name in ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OLLAMA_HOST", "SEMGREP_URL"):
         monkeypatch.setenv(name, dead_url)
     monkeypatch.setenv("VULNBENCH_WORKSPACE", str(root))
+    monkeypatch.setattr("vulnbench_dagster.cli.listing.user_cache_path", lambda name: root / "cache")
     monkeypatch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
     before = set(os.environ)
     yield Workspace(root)

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from dagster import DagsterEventType
@@ -143,3 +144,19 @@ def test_bad_input_exits_2_before_any_work(workspace, suite, provider, tmp_path,
     assert cause in vulnbench("run", *words, expect=2).err
     assert provider.asked == []
     assert not (workspace.state / "log").exists()
+
+
+def test_dagster_starts_only_when_it_has_something_to_materialize(workspace, suite, provider):
+    def is_idle(*more):
+        ended = vulnbench("run", "--condition", "B3", "--model", "local:one", *suite.flags, *more)
+        assert "B3 · local:one" in ended.out
+        return "nothing ran" in ended.err
+
+    assert [is_idle(), is_idle(), is_idle("--policy", "strict")] == [False, True, False]
+    (suite.source / "case_001.py").write_text("def page_1():\n    pass\n")
+    assert [is_idle(), is_idle()] == [False, True]
+    workspace.database.unlink()
+    assert is_idle() and workspace.database.exists()
+    shutil.rmtree(workspace.state / "dagster")
+    assert not is_idle()
+    assert len(provider.asked) == suite.size + 1

@@ -7,7 +7,6 @@ import os
 import pkgutil
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -25,7 +24,7 @@ def application(only: str | None = None) -> App:
         help="Measure vulnerability detectors: scanners, language models and hybrids.",
         help_epilogue="With no command, in a terminal, it asks what to run. "
         "Add `--debug` to any command for logs and tracebacks.",
-        version=lambda: version("vulnbench-dagster"),
+        version=_version,
         default_parameter=Parameter(negative=(), consume_multiple=True),
         result_action="return_value",
     )
@@ -33,6 +32,12 @@ def application(only: str | None = None) -> App:
     for name in [only] if only in names else names:
         app.command(importlib.import_module(f"{commands.__name__}.{name}").command, name=name)
     return app
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("vulnbench-dagster")
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -50,16 +50,36 @@ def print_table(
     plain: bool = False,
 ) -> None:
     """`right` names the columns of numbers."""
+    if plain or not sys.stdout.isatty():
+        _print_aligned([columns, *rows], [name in right for name in columns], title)
+        return
     from rich import box
     from rich.table import Table
 
-    screen = console(plain=plain)
-    lines = box.SIMPLE_HEAD if screen.is_terminal else None
     table = Table(
-        title=title and printable(title), title_justify="left", box=lines, pad_edge=False, show_edge=False
+        title=title and printable(title),
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        show_edge=False,
     )
     for name in columns:
         table.add_column(printable(name), justify="right" if name in right else "left", overflow="fold")
     for row in rows:
         table.add_row(*(printable(cell) if isinstance(cell, str) else cell for cell in row))
-    screen.print(table)
+    console().print(table)
+
+
+def _print_aligned(rows: Sequence[Sequence[object]], right: Sequence[bool], title: str | None) -> None:
+    """One line a row, with nothing folded or cut."""
+    texts = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    if title:
+        print(printable(title))
+    for row in texts:
+        cells = zip(row, widths, right, strict=True)
+        print(
+            "  ".join(
+                (text.rjust if is_right else text.ljust)(width) for text, width, is_right in cells
+            ).rstrip()
+        )

@@ -2,18 +2,18 @@
 
 import json
 import os
-import tomllib
 import uuid
 from pathlib import Path
-from typing import Any, TypeVar
-
-from pydantic import BaseModel, ValidationError
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from vulnbench_dagster.core.errors import BadInput, explain
 
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
 MAX_INPUT_BYTES = 1_000_000_000
 
-Shape = TypeVar("Shape", bound=BaseModel)
+Shape = TypeVar("Shape", bound="BaseModel")
 
 
 def read_text(path: Path) -> str:
@@ -37,6 +37,10 @@ def parse_json(text: str, origin: object) -> Any:
 
 def read_toml(path: Path, shape: type[Shape]) -> Shape:
     """A configuration file. One that does not exist gives the defaults."""
+    import tomllib
+
+    from pydantic import ValidationError  # `sql` and `list` start without it
+
     try:
         return shape.model_validate(tomllib.loads(read_text(path)) if path.exists() else {})
     except tomllib.TOMLDecodeError as error:

@@ -3,10 +3,12 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-
-from filelock import BaseFileLock, FileLock
+from typing import TYPE_CHECKING
 
 from vulnbench_dagster.core.errors import BadInput
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
 
@@ -53,6 +55,8 @@ class Workspace:
         path.mkdir(parents=True, exist_ok=True)
         return path
 
-    def lock(self, name: str) -> BaseFileLock:
+    def lock(self, name: str) -> "BaseFileLock":
         """A lock between processes. The system frees it when its holder dies."""
+        from filelock import FileLock
+
         return FileLock(self.folder("locks") / f"{name}.lock")

@@ -9,10 +9,10 @@ def command(*, plain: bool = False) -> None:
     plain
         No colour.
     """
+    from vulnbench_dagster.cli.listing import listing
     from vulnbench_dagster.core.workspace import Workspace
-    from vulnbench_dagster.pipeline.catalogue import condition_rows, knob_rows
 
-    workspace = Workspace.current()
-    print_table(("Condition", "Title", "Needs"), [row[:3] for row in condition_rows(workspace)], plain=plain)
+    tables = listing(Workspace.current())
+    print_table(("Condition", "Title", "Needs"), tables["conditions"], plain=plain)
     print()
-    print_table(("Knob", "Of", "Default", "Meaning"), knob_rows(workspace), plain=plain)
+    print_table(("Knob", "Of", "Default", "Meaning"), tables["knobs"], plain=plain)

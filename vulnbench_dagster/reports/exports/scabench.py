@@ -58,7 +58,7 @@ def _document(project: str, evaluation: Evaluation, outcome: Outcome) -> dict[st
 def _finding(evaluation: Evaluation, finding: Finding) -> dict[str, Any]:
     """`line`, `contract` and `function` are ours, so that reading the file back loses nothing."""
     code = ".".join(filter(None, [finding.contract, finding.function]))
-    place = ", ".join(filter(None, [code, finding.line and f"line {finding.line}"]))
+    place = ", ".join(filter(None, [code, f"line {finding.line}" if finding.line else ""]))
     return {
         "title": finding.title or finding.rule_id or finding.message,
         "description": finding.message,

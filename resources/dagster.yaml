@@ -1,8 +1,23 @@
 # The Dagster instance. Paths are from the workspace, so that the command line, `vulnbench ui`
 # and a plain `dagster dev` all keep their runs in one place.
-storage:
-  sqlite:
+run_storage:
+  module: dagster._core.storage.runs
+  class: SqliteRunStorage
+  config:
     base_dir: .vulnbench/dagster/history
+
+# Dagster's SQLite event log, made quicker.
+event_log_storage:
+  module: vulnbench_dagster.resources.events
+  class: EventLog
+  config:
+    base_dir: .vulnbench/dagster/history/runs
+
+schedule_storage:
+  module: dagster._core.storage.schedules
+  class: SqliteScheduleStorage
+  config:
+    base_dir: .vulnbench/dagster/schedules
 
 local_artifact_storage:
   module: dagster.core.storage.root

@@ -127,6 +127,5 @@ def _record(launch: Launch, key: str) -> Path:
 
 
 def scanner_version(scanner: Scanner[Any]) -> str:
-    return code_version(
-        f"scanners/{scanner.name}*", f"scanners/{scanner.name}/*", f"importers/{scanner.name}*"
-    )
+    own = (f"scanners/{scanner.name}*", f"scanners/{scanner.name}/*", f"importers/{scanner.name}*")
+    return code_version(*own, *scanner.other_code)

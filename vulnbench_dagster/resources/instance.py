@@ -28,17 +28,19 @@ def dagster_home(workspace: Workspace) -> Path:
     except (yaml.YAMLError, TypeError, ValueError) as error:
         raise BadInput(f"{own} is not a YAML mapping: {error}") from error
     # These are relative for a plain `dagster dev` in the workspace; a command may start in any folder.
-    for section in (
-        config.get("storage", {}).get("sqlite", {}),
-        config.get("compute_logs", {}).get("config", {}),
-        config.get("local_artifact_storage", {}).get("config", {}),
-    ):
-        if isinstance(section.get("base_dir"), str):
-            section["base_dir"] = str(workspace.root / section["base_dir"])
+    _anchor(config, workspace.root)
     path = workspace.folder("dagster") / "dagster.yaml"
     if not path.exists() or path.read_text() != yaml.safe_dump(config):
         write_atomically(path, yaml.safe_dump(config))
     return path.parent
+
+
+def _anchor(section: object, root: Path) -> None:
+    if isinstance(section, dict):
+        if isinstance(section.get("base_dir"), str):
+            section["base_dir"] = str(root / section["base_dir"])
+        for inner in section.values():
+            _anchor(inner, root)
 
 
 def open_instance(workspace: Workspace) -> dg.DagsterInstance:

@@ -18,7 +18,8 @@ _SECONDS_BETWEEN_CLAIMS = 0.25
 
 def pool_of(spec: str | None) -> str | None:
     """None for `mock`, which has no server to spare."""
-    prefix = next((prefix for prefix in providers() if spec and spec.startswith(f"{prefix}:")), None)
+    served = (prefix for prefix, provider in providers().items() if not provider.is_mock)
+    prefix = next((prefix for prefix in served if spec and spec.startswith(f"{prefix}:")), None)
     return prefix and prefix.replace(":", "_")
 
 

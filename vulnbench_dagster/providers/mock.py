@@ -20,6 +20,7 @@ _KEYWORDS = {
     328: r"(?i)md5|sha-?1",
     841: r"\.call\b|\.transfer\w*\(",
 }
+_PATTERNS = {cwe: re.compile(keyword) for cwe, keyword in _KEYWORDS.items()}
 _MOST_ITEMS = 3
 
 
@@ -39,11 +40,12 @@ class Mock(Provider):
     def complete(self, request: Request, repeat: int) -> Completion:
         prompt = request.messages[-1].content
         seed = zlib.crc32(prompt.encode())
+        present = {cwe: pattern for cwe, pattern in _PATTERNS.items() if pattern.search(prompt)}
         hunches = [
             _Hunch(seed + int(number), int(number), cwe)
             for number, code in _NUMBERED_LINE.findall(prompt)
-            for cwe, keyword in _KEYWORDS.items()
-            if re.search(keyword, code)
+            for cwe, pattern in present.items()
+            if pattern.search(code)
         ] or ([_Hunch(seed)] if seed % 4 == 0 else [])
         filler = _Filler(request.schema.get("$defs", {}), hunches[:_MOST_ITEMS])
         text = json.dumps(filler.fill(request.schema, "", hunches[0] if hunches else _Hunch(seed)))

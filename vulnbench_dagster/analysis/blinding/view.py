@@ -13,7 +13,8 @@ from vulnbench_dagster.analysis.blinding.renamer import Renamer
 from vulnbench_dagster.core.findings import Finding, UnitError
 from vulnbench_dagster.core.source import MAX_SOURCE_BYTES, SourceFile, View, clip, read_source
 
-_CACHED_FILES = 4096
+# The check for hints and each condition read all files in turn, so a smaller cache would never be hit.
+_CACHED_FILES = 50_000
 
 
 class Blinding:

@@ -1,0 +1,35 @@
+"""What users stored with an earlier release opens whole."""
+
+import json
+import shutil
+from collections import Counter
+
+import pytest
+
+from tests.store.keep_workspace import RELEASED, all_rows
+from tests.support.commands import sql, vulnbench
+from vulnbench_dagster.store.format import FORMAT_VERSION
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def stored(request, workspace):
+    shutil.unpack_archive(RELEASED / f"format-{request.param}.zip", workspace.root)
+    return json.loads((workspace.root / "rows.json").read_text())
+
+
+def counted(rows, columns):
+    return Counter(json.dumps([row[name] for name in columns]) for row in rows)
+
+
+def test_every_row_and_column_is_still_there(stored):
+    now = all_rows()
+    for relation, rows in stored.items():
+        assert counted(now[relation], rows[0]) == counted(rows, rows[0]), relation
+
+
+def test_its_results_can_be_reported_and_scored_again(stored, tmp_path):
+    vulnbench("report", "-o", tmp_path / "report.html")
+    assert "theirs" in (tmp_path / "report.html").read_text()
+    vulnbench("rescore", "--condition", "theirs", "--policy", "related")
+    assert sql("SELECT policy, tp, fp FROM leaderboard WHERE condition = 'theirs'") == [("related", 4, 4)]
+    assert sql("SELECT count(*) FROM scorecards") == [(len(stored["scorecards"]) + 1,)]

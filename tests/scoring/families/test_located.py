@@ -113,3 +113,15 @@ def test_metrics_breakdowns_and_reasons():
     assert {name: each["fp"] for name, each in scored.by_category.items()} == {"CWE-79": 1, "sqli": 0}
     assert {name: each["recall"] for name, each in scored.by_severity.items()} == {"high": 1, "low": 0}
     assert scored.matches[-1].reason == "is at bug, which does not accept CWE-79"
+
+
+@pytest.mark.parametrize("policy", Located.policies)
+def test_a_note_tells_flagged_decoys_from_the_other_false_alarms_in_fpr(policy):
+    decoys = [replace(BUG, label_id=name, file=f"{name}.py", vulnerable=False) for name in "pqr"]
+    on_decoy, strays = replace(HIT, file="p.py"), [replace(HIT, line=line) for line in (100, 200)]
+    scored = score([BUG, *decoys], [HIT, on_decoy, *strays], policy)
+    assert scored.metrics["fpr"] == 3 / 5
+    assert scored.notes == [
+        "1 of 3 safe decoy(s) are flagged. FPR also counts the 2 false alarm(s) that take no label."
+    ]
+    assert score([BUG, *decoys], [HIT, on_decoy], policy).notes == score([BUG], strays, policy).notes == []

@@ -51,7 +51,10 @@ class Located(Family):
         matches += [rules.stray(claim) for number, claim in enumerate(claims) if number not in paired]
         matches += set_aside
 
-        has_decoys = any(not label.vulnerable and _is_scored(label) for label in task.truth.labels)
+        decoys = {name for name, label in rules.labels.items() if not label.vulnerable and _is_scored(label)}
+        has_decoys = bool(decoys)
+        flagged = len(decoys & taken.keys())
+        strays = sum(match.outcome == "FP" for match in matches) - flagged
         outside = sum(not rules.places.is_labelled(finding) for _, finding in alarms)
         without_cwe = sum(not finding.cwes for _, finding in alarms)
         duplicates = sum(match.outcome == "duplicate" for match in set_aside)
@@ -59,6 +62,8 @@ class Located(Family):
         is_static = alarms and not any(finding.url for _, finding in alarms)
         fate = "do not count" if task.policy == "realvuln" else "can match no label"
         notes = {
+            f"{flagged} of {len(decoys)} safe decoy(s) are flagged. FPR also counts the {strays} false "
+            "alarm(s) that take no label.": has_decoys and strays,
             f"{outside} finding(s) are in a file or on a route that holds no label.": outside,
             f"{without_cwe} finding(s) name no CWE and {fate}.": without_cwe,
             f"{duplicates} finding(s) repeat another's place and CWE and do not count.": duplicates,

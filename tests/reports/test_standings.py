@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 
+from tests.support.provider import Status
 from tests.support.results import flagging, imported
 from tests.support.studies import ONE, REAL, SAFE, TWO, declare, reviewing
 from tests.support.suites import run_cell
@@ -34,6 +35,27 @@ def test_the_baselines_score_as_detectors_that_flag_everything_or_nothing(worksp
     rows = {row.name: (row.score, row.cells) for row in found.rows}
     assert (rows["flag everything"], rows["flag nothing"]) == (rows["all"], rows["none"])
     assert "No ranked detector is shown to beat flagging everything, or nothing." in found.notes
+
+
+@pytest.mark.parametrize("cases", [[1, 3], [2, 4], [1, 4]], ids=["real", "safe", "apart"])
+def test_the_baselines_hold_where_no_category_has_both_kinds_of_case(workspace, suite, cases):
+    header, *lines = suite.labels.read_text().splitlines()
+    suite.labels.write_text("\n".join([header, *(lines[number - 1] for number in cases)]))
+    for number in {*REAL, *SAFE} - set(cases):
+        (suite.source / f"case_{number:03}.py").unlink()
+    flagging(workspace, suite, "all", cases)
+    flagging(workspace, suite, "none", [])
+    rows = {row.title: (row.score, row.cells) for row in standings(workspace).rows}
+    assert (rows["flag everything"], rows["flag nothing"]) == (rows["all"], rows["none"])
+
+
+def test_a_failed_cell_shows_what_its_calls_cost(workspace, suite, provider):
+    declare(workspace.resources, "prices.toml", f'["{ONE}"]\ninput = 1000\noutput = 1000\n')
+    provider.script = lambda asked: {"findings": []} if len(provider.asked) <= 2 else Status(401)
+    result = run_cell(workspace, suite.target, "B3", ONE, concurrency=1)
+    [row] = standings(workspace).rows
+    assert (result.scorecard.status, row.score, row.cells["TP"]) == ("failed", None, "n/a")
+    assert (row.cells["Tokens"], row.cells["Cost"]) == ("220", "$0.22")
 
 
 def test_a_weak_full_run_outranks_a_sample_an_incomplete_run_and_mock(workspace, suite, provider):

@@ -129,19 +129,14 @@ class Contender:
     def value(self) -> float | None:
         return self.score.value if self.score else None
 
-    def _total(self, name: str) -> float | None:
-        """A count or a cost over all targets, as the mean of the repeats. None if any is unknown."""
-        values: list[list[Any]] = [
-            [(vars(each.evaluation) | each.scorecard.metrics)[name] for each in repeats]
-            for repeats in self.scored.values()
-        ]
-        return sum(map(fmean, values)) if values and not any(None in each for each in values) else None
-
     @cached_property
     def values(self) -> dict[str, float | None]:
-        """Its ratios, counts, tokens and cost."""
-        totals = {name: self._total(name) for name in ("tp", "fp", "fn", "tn", "cost_usd")}
-        sent, received = self._total("input_tokens"), self._total("output_tokens")
+        """Its ratios, counts, tokens and cost. One that has no score may still have paid for calls."""
+        totals = {name: _total(self.scored, name) for name in ("tp", "fp", "fn", "tn")}
+        sent, received, totals["cost_usd"] = (
+            _total(self.scored or self.results, name)
+            for name in ("input_tokens", "output_tokens", "cost_usd")
+        )
         totals["tokens"] = None if sent is None or received is None else round(sent + received)
         return {**{name: found.value for name, found in self.estimates.items()}, **totals}
 
@@ -164,6 +159,15 @@ class Contender:
     def _turn(self, turn: int) -> "Contender":
         """One repeat of each target. A target that has fewer gives its last."""
         return Contender(self.name, {target: each[: turn + 1][-1:] for target, each in self.scored.items()})
+
+
+def _total(results: dict[str, list[Stored]], name: str) -> float | None:
+    """A count or a cost over all targets, as the mean of the repeats. None if any is unknown."""
+    values: list[list[Any]] = [
+        [(vars(each.evaluation) | each.scorecard.metrics)[name] for each in repeats]
+        for repeats in results.values()
+    ]
+    return sum(map(fmean, values)) if values and not any(None in each for each in values) else None
 
 
 def contenders_of(results: Iterable[Stored]) -> list[Contender]:

@@ -116,10 +116,12 @@ def _baselines(board: Board) -> Iterator[Row]:
     everything: dict[str, float | None] = {"tp": real, "fn": 0, "recall": 1 if real else None}
     nothing: dict[str, float | None] = {"tp": 0, "fp": 0, "fn": real, "recall": 0 if real else None, "f1": 0}
     marks: tuple[str, ...] = ("false alarms without limit",)
-    if board.headline == BY_CATEGORY and real and (safe := fp + tn):
-        everything |= {"fp": safe, "tn": 0, "precision": real / (real + safe), "fpr": 1, BY_CATEGORY: 0}
-        everything["f1"] = 2 * real / (2 * real + safe)
-        nothing |= {"tn": safe, "fpr": 0, BY_CATEGORY: 0}
+    if board.headline == BY_CATEGORY and real + (safe := fp + tn):
+        # A sample in which no category has both kinds of case has no score, whatever is flagged.
+        score = None if first.value is None else 0
+        everything |= {"fp": safe, "tn": 0, "precision": real / (real + safe), BY_CATEGORY: score}
+        everything |= {"f1": 2 * real / (2 * real + safe), "fpr": 1 if safe else None}
+        nothing |= {"tn": safe, "f1": 0 if real else None, "fpr": 0 if safe else None, BY_CATEGORY: score}
         marks = ()
     yield Row(
         "flag everything", everything.get(board.headline), cells_of(first.scorecard, everything), marks=marks

@@ -24,4 +24,6 @@ def command(*, port: int = 3000) -> None:
     location = ["--workspace", str(BUNDLED / "workspace.yaml"), "--host", LOOPBACK, "--port", str(port)]
     variables = {"DAGSTER_HOME": str(home), "VULNBENCH_WORKSPACE": str(workspace.root), "PATH": search_path()}
     os.chdir(workspace.root)
-    os.execve(sys.executable, [sys.executable, "-m", "dagster", "dev", *location], os.environ | variables)
+    # Dagster advises its own `dg dev` there, which users of this command do not need.
+    python = [sys.executable, "-W", "ignore:Function `dev_command`"]
+    os.execve(sys.executable, [*python, "-m", "dagster", "dev", *location], os.environ | variables)

@@ -1,6 +1,6 @@
 """A target, loaded: its labels, the files that detectors examine, and which label is in which."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -96,5 +96,14 @@ def load_corpus(target: Target) -> Corpus:
         raise BadInput(f"{root} holds no source file to examine.")
     needed = (lambda _: files) if label_format.allows_subset else examined
     unchecked = check_unmoved(target, truth, root, all_files, needed)
-    caveats = (unchecked,) if unchecked else ()
+    unseen = None if label_format.allows_subset else _unseen_bugs(truth, placed, set(files))
+    caveats = tuple(filter(None, [unchecked, unseen]))
     return Corpus(target, label_format, truth, root, tuple(all_files), tuple(files), placed, caveats)
+
+
+def _unseen_bugs(truth: GroundTruth, placed: Mapping[str, str], examined: Collection[str]) -> str | None:
+    """Their labels stay in the score, so a glob that is too wide would read as a weak detector."""
+    paths = (placed.get(label.label_id) for label in truth.labels if label.vulnerable)
+    if unseen := [path for path in paths if path and path not in examined]:
+        return f"{len(unseen)} real bug(s) are in files that no condition examines, such as {min(unseen)}."
+    return None

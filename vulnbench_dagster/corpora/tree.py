@@ -11,11 +11,12 @@ from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.source import read_source
 from vulnbench_dagster.core.targets import Target
 
-_NOT_SOURCE = ("node_modules", "__pycache__", "__MACOSX")
+# A workspace may lie in the source, and its report lists the labels.
+_NOT_SOURCE = ("node_modules", "__pycache__", "__MACOSX", "vulnbench-report.html", "vulnbench-report.md")
 
 
 def list_files(root: Path) -> list[str]:
-    """Every file, in name order, but for hidden ones and installed packages. No folder link is followed."""
+    """Every file, in name order, but for hidden ones, packages and reports. No folder link is followed."""
     if not root.is_dir():
         raise BadInput(
             f"The source folder {root} {'is not a folder' if root.exists() else 'does not exist'}."

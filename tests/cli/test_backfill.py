@@ -62,3 +62,8 @@ def test_adding_a_model_keeps_the_comments_of_the_file(workspace):
     vulnbench("models", "add", "local:qwen3.5:9b", "--cutoff", "2025-03-01")
     assert (workspace.partitions / "models.toml").read_text().startswith("# ours\n[mock]\n")
     assert re.search(r"local:qwen3.5:9b\s+2025-03-01", vulnbench("models", "list").out)
+
+
+def test_an_empty_matrix_is_not_called_current(workspace, suite):
+    declare(workspace, suite, models=[])
+    assert "There is no cell to fill" in vulnbench("backfill", expect=2).err

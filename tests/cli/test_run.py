@@ -160,3 +160,11 @@ def test_dagster_starts_only_when_it_has_something_to_materialize(workspace, sui
     shutil.rmtree(workspace.state / "dagster")
     assert not is_idle()
     assert len(provider.asked) == suite.size + 1
+
+
+def test_a_broken_models_file_is_refused_before_any_call(workspace, provider, suite):
+    workspace.partitions.mkdir(exist_ok=True)
+    (workspace.partitions / "models.toml").write_text("[mock]\ncutof = 2025-08-31\n")
+    cell = ["--source", suite.source, "--ground-truth", suite.labels, "--condition", "B3"]
+    assert "cutof" in vulnbench("run", *cell, "--model", "local:one", expect=2).err
+    assert not provider.asked

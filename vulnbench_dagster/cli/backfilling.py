@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 from vulnbench_dagster.cli.backfill_options import BackfillOptions
 from vulnbench_dagster.cli.estimate_table import print_estimate
-from vulnbench_dagster.cli.outputs import deliver
+from vulnbench_dagster.cli.outputs import check_deliverable, deliver
 from vulnbench_dagster.cli.progress import showing_progress
 from vulnbench_dagster.cli.settings import settings_of
 from vulnbench_dagster.cli.terminal import complain, print_table, say
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import check_writable
 from vulnbench_dagster.core.scorecard import Result
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.targets import declared_targets, find_target
 from vulnbench_dagster.pipeline.automation.config import read_automation
 from vulnbench_dagster.pipeline.automation.gaps import Gap, find_gaps
 from vulnbench_dagster.pipeline.automation.matrix import declared_cells
+from vulnbench_dagster.pipeline.automation.releases import read_releases
 from vulnbench_dagster.pipeline.automation.smoke import admit_releases, smoke_gaps, smoke_launch
 from vulnbench_dagster.pipeline.estimate import estimate
 from vulnbench_dagster.pipeline.launch import Launch
@@ -23,7 +23,7 @@ from vulnbench_dagster.pipeline.launch import Launch
 
 def backfill(options: BackfillOptions) -> int:
     workspace = Workspace.current()
-    check_writable(options.output)
+    check_deliverable(workspace, options.output)
     flags = {name: getattr(options, name) for name in ("budget", "concurrency", "batch")}
     launch, config = Launch(workspace, settings_of(**flags)), read_automation(workspace)
     _check(launch, options)
@@ -56,6 +56,12 @@ def _check(launch: Launch, options: BackfillOptions) -> None:
         find_target(launch.workspace, name)
     for spec in options.model:
         launch.model(spec)
+    waiting = read_releases(launch.workspace).at("smoke")
+    if not (waiting or declared_cells(launch, options.target, options.model, options.condition)):
+        raise BadInput(
+            "There is no cell to fill. Add a model with `vulnbench models add SPEC`, or check `enabled` in "
+            "partitions/conditions.toml."
+        )
 
 
 def _gaps(launch: Launch, options: BackfillOptions) -> list[Gap]:

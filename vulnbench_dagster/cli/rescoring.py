@@ -4,14 +4,13 @@ from collections import defaultdict
 from pathlib import Path
 
 from vulnbench_dagster.cli.commands.rescore import RescoreOptions
-from vulnbench_dagster.cli.outputs import deliver
+from vulnbench_dagster.cli.outputs import check_deliverable, deliver
 from vulnbench_dagster.cli.progress import showing_progress
 from vulnbench_dagster.cli.scoring_runs import check_scoring, materialize, without_lost_source
 from vulnbench_dagster.cli.settings import knobs_of, settings_of
 from vulnbench_dagster.cli.terminal import say
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.evaluation import Evaluation
-from vulnbench_dagster.core.files import check_writable
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.targets import find_target, remembered_targets
 from vulnbench_dagster.pipeline.launch import Launch
@@ -23,7 +22,7 @@ from vulnbench_dagster.store.selection import Selection
 
 def rescore_stored(options: RescoreOptions) -> int:
     workspace = Workspace.current()
-    check_writable(options.output)
+    check_deliverable(workspace, options.output)
     settings = settings_of(
         policy=options.policy, judge=options.judge, knobs=knobs_of(workspace, options.config)
     )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from vulnbench_dagster.cli.estimate_table import estimate_json, print_estimate
-from vulnbench_dagster.cli.outputs import deliver, write_json
+from vulnbench_dagster.cli.outputs import check_deliverable, deliver, write_json
 from vulnbench_dagster.cli.progress import showing_progress
 from vulnbench_dagster.cli.run_options import RunOptions
 from vulnbench_dagster.cli.settings import knobs_of, settings_of
@@ -11,7 +11,6 @@ from vulnbench_dagster.cli.terminal import say
 from vulnbench_dagster.conditions import conditions, find_condition
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.evaluation import Cell, now
-from vulnbench_dagster.core.files import check_writable
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.apps import App, apps_in
@@ -52,8 +51,7 @@ def run_matrix(options: RunOptions) -> int:
 
 def prepare(workspace: Workspace, options: RunOptions) -> tuple[Launch, list[Cell]]:
     """Raises `BadInput` for anything that the user must mend first."""
-    check_writable(options.output)
-    check_writable(options.findings_out)
+    check_deliverable(workspace, options.output, options.findings_out)
     known = conditions(workspace)
     chosen = [find_condition(known, name) for name in options.condition]
     knobs = knobs_of(workspace, options.config) | _knob_flags(options)

@@ -4,14 +4,13 @@ from functools import partial
 from pathlib import Path
 
 from vulnbench_dagster.cli.commands.score import ScoreOptions
-from vulnbench_dagster.cli.outputs import deliver
+from vulnbench_dagster.cli.outputs import check_deliverable, deliver
 from vulnbench_dagster.cli.pooled_table import print_pooled
 from vulnbench_dagster.cli.progress import showing_progress
 from vulnbench_dagster.cli.results_table import print_results
 from vulnbench_dagster.cli.scoring_runs import check_scoring, materialize, without_lost_source
 from vulnbench_dagster.cli.settings import knobs_of, settings_of
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import check_writable
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.apps import apps_in
@@ -25,8 +24,7 @@ from vulnbench_dagster.store.format import check_format
 def score_reports(place: Path, options: ScoreOptions) -> int:
     workspace = Workspace.current()
     check_format(workspace)
-    check_writable(options.output)
-    check_writable(options.findings_out)
+    check_deliverable(workspace, options.output, options.findings_out)
     flags = {name: getattr(options, name) for name in ("policy", "judge", "concurrency", "budget")}
     launch = Launch(workspace, settings_of(knobs=knobs_of(workspace, options.config), **flags))
     with showing_progress(options.plain) as launch.progress:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vulnbench_dagster.reports.comparison import against
-from vulnbench_dagster.reports.contenders import Contender, contenders_of
+from vulnbench_dagster.reports.contenders import Contender
+from vulnbench_dagster.reports.grouping import contenders_of
 from vulnbench_dagster.reports.stored import Stored
 from vulnbench_dagster.stats.intervals import FEWEST_CLUSTERS
 from vulnbench_dagster.stats.metrics import BY_CATEGORY

@@ -8,7 +8,7 @@ from typing import Any
 
 from vulnbench_dagster.llm.session import total
 from vulnbench_dagster.reports import figures
-from vulnbench_dagster.reports.contenders import contenders_of
+from vulnbench_dagster.reports.grouping import contenders_of
 from vulnbench_dagster.reports.stored import Stored
 from vulnbench_dagster.scoring.audit_metrics import audit_metrics
 from vulnbench_dagster.scoring.metrics import ratio

@@ -7,7 +7,8 @@ from dataclasses import replace
 from vulnbench_dagster.core.errors import BadInput, unknown
 from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.reports.contenders import Contender, contenders_of, setting, settings_of
+from vulnbench_dagster.reports.contenders import Contender
+from vulnbench_dagster.reports.grouping import contenders_of, setting, settings_of
 from vulnbench_dagster.reports.stored import Stored, current, history
 
 PREVIOUS = "previous"

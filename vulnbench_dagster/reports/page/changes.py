@@ -9,7 +9,8 @@ from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.reports.boards import Board
 from vulnbench_dagster.reports.comparison import Comparison
-from vulnbench_dagster.reports.contenders import Contender, contenders_of, setting
+from vulnbench_dagster.reports.contenders import Contender
+from vulnbench_dagster.reports.grouping import contenders_of, setting
 from vulnbench_dagster.reports.stored import Stored, current
 
 

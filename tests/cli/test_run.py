@@ -168,3 +168,16 @@ def test_a_broken_models_file_is_refused_before_any_call(workspace, provider, su
     cell = ["--source", suite.source, "--ground-truth", suite.labels, "--condition", "B3"]
     assert "cutof" in vulnbench("run", *cell, "--model", "local:one", expect=2).err
     assert not provider.asked
+
+
+def test_another_source_under_known_labels_is_announced(suite, tmp_path):
+    cell = ["run", "--condition", "B3", "--model", "mock", "--ground-truth", suite.labels, "--source"]
+    assert "takes its place" not in vulnbench(*cell, suite.source).err
+    assert "takes its place" in vulnbench(*cell, shutil.copytree(suite.source, tmp_path / "fork")).err
+
+
+def test_findings_of_mock_stay_marked_when_they_are_imported(suite, tmp_path):
+    findings = tmp_path / "findings.json"
+    vulnbench("run", "--condition", "B3", "--model", "mock", *suite.flags, "--findings-out", findings)
+    assert "no real model" in vulnbench("score", findings, "--ground-truth", suite.labels).out
+    assert sql("SELECT is_mock FROM leaderboard") == [(True,), (True,)]

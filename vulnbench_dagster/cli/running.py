@@ -16,7 +16,7 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.apps import App, apps_in
 from vulnbench_dagster.corpora.corpus import load_corpus
 from vulnbench_dagster.corpora.naming import describe_target
-from vulnbench_dagster.corpora.targets import find_target
+from vulnbench_dagster.corpora.targets import find_target, known_targets
 from vulnbench_dagster.pipeline.estimate import estimate
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.pipeline.plan import plan
@@ -106,6 +106,12 @@ def _targets(workspace: Workspace, options: RunOptions) -> list[Target]:
     if not (target.url or target.source or load_corpus(target).root):
         raise BadInput(
             "The labels need something to measure on: give --source DIR, or --url for a running app."
+        )
+    known = known_targets(workspace).get(target.name)
+    if known and known.source and known.source != target.source:
+        say(
+            f"The target {target.name} has these labels, with the source {known.source}. This run takes "
+            "its place on the leaderboard. Another --name keeps both there."
         )
     return [target]
 

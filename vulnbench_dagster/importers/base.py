@@ -44,6 +44,8 @@ class Report:
     findings: list[Finding]
     is_anonymous: bool = False
     """`tool` names only the format, which any tool may write."""
+    is_mock: bool = False
+    """The findings are those of the built-in stand-in, and of no real model."""
     version: str | None = None
     scanned: tuple[str, ...] | None = None
     """The files that the tool says it examined. None when it does not say."""

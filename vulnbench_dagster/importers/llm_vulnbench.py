@@ -34,6 +34,7 @@ class LlmVulnbench(Importer):
             Report(
                 tool=":".join(filter(None, ["vulnbench", condition, model])).lower(),
                 findings=findings,
+                is_mock=str(model).partition(":")[0] == "mock",
                 project=target,
                 notes=[_SCOPE_UNKNOWN],
             )

@@ -58,6 +58,7 @@ def _store(launch: Launch, target: str, submission: Submission) -> Evaluation:
         variant=fingerprint(variant),
         variant_json=variant,
         repeat=submission.repeat,
+        is_mock=report.is_mock,
         is_sample=submission.scope is not None,
         scope=submission.scope,
         input_tokens=None,

@@ -13,7 +13,8 @@ from vulnbench_dagster.core.workspace import BUNDLED, Workspace
 _REGISTRY_NAME = re.compile(r"[prs]/[\w.:/-]+")
 _SUFFIXES = (".yaml", ".yml")
 _WAYS_OUT = (
-    """Use the offline pack with --config '{"semgrep_ruleset": "builtin"}', or give a local path there."""
+    """Use the offline pack with --config '{"semgrep_ruleset": "builtin"}', or give a local path there. """
+    "The knob can also stand under [knobs] in partitions/conditions.toml."
 )
 
 

@@ -1,6 +1,7 @@
 """The real web server and daemon, with a stand-in provider."""
 
 import shutil
+import signal
 from contextlib import contextmanager, suppress
 
 import dagster as dg
@@ -8,7 +9,7 @@ import duckdb
 import httpx
 
 from tests.support.browser import browser_page
-from tests.support.commands import free_port, started, vulnbench, wait_until
+from tests.support.commands import PATIENCE, free_port, started, vulnbench, wait_until
 from tests.support.matrix import declare, price
 from tests.support.needs import ROOT, program
 from tests.support.provider import KEY
@@ -29,10 +30,12 @@ def serving(workspace, *command, **options):
     url = f"http://127.0.0.1:{port}"
     with open_instance(workspace) as instance:
         made = set(instance.get_run_ids())
-    with (workspace.root / "log.txt").open("w") as log, started(*command, port, log=log, **options):
+    with (workspace.root / "log.txt").open("w") as log, started(*command, port, log=log, **options) as server:
         shown = wait_until(lambda: graphql(url, "{runsOrError {... on Runs {results {id}}}}"), url, pause=1)
         assert made and made <= {run["id"] for run in shown["runsOrError"]["results"]}
         yield url
+        server.terminate()
+        server.wait(PATIENCE)
 
 
 def full_cells(workspace, model):
@@ -121,7 +124,8 @@ def test_one_partition_and_a_one_model_backfill_from_the_ui(workspace, provider,
     one_off = ["--name", "other", "--condition", "B1", "B3", "--model", "local:one", "local:two"]
     vulnbench("run", *suite.flags, *one_off, "--sample", 2)
     earlier = run_ids(workspace)
-    with serving(workspace, "ui", "--port") as url, browser_page() as page:
+    as_background_job = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_IGN)}
+    with serving(workspace, "ui", "--port", **as_background_job) as url, browser_page() as page:
         launch_in_browser(page, url, "local:one", ["suite"], "Launch 1 run")
         wait_until(lambda: full_cells(workspace, "local:one") == 2, "the partition's rows", pause=1)
         assert later_runs(workspace, earlier) == [("local:one", MODEL_STEPS)]

@@ -5,6 +5,7 @@ import importlib
 import logging
 import os
 import pkgutil
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -69,6 +70,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Dagster and the SDKs make a million objects that live until the exit. Searching them takes seconds.
     gc.set_threshold(100_000)
+    # A script's background job starts with SIGINT ignored, and Dagster would then ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     code = run(sys.argv[1:])
     gc.freeze()
     sys.exit(code)

@@ -1,6 +1,7 @@
 """Every test has an empty workspace of its own, and no way to reach a real provider."""
 
 import os
+import signal
 import socket
 import subprocess
 
@@ -15,6 +16,12 @@ from vulnbench_dagster.core.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """In a background job, SIGINT is ignored. Dagster would inherit that, and ignore SIGTERM too."""
+    if not hasattr(config, "workerinput"):
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

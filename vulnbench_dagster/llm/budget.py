@@ -41,6 +41,9 @@ class Ledger:
                         self._total += float(line)
             return self._total
 
+    def has_reached(self, limit: float) -> bool:
+        return round(self.total(), 9) >= limit
+
 
 def today() -> str:
     """The name of the daily ledger."""
@@ -59,7 +62,7 @@ class Budget:
         """The ledgers that a new call is charged to. Raises `OverBudget` when one has nothing left."""
         limits = self._limits(run_id)
         for name, (what, limit) in limits.items():
-            if round(self._ledger(name).total(), 9) >= limit:
+            if self._ledger(name).has_reached(limit):
                 raise OverBudget(f"{what} of ${limit:g}")
         return list(limits)
 

@@ -6,7 +6,7 @@ from vulnbench_dagster.core.axes import declared_models
 from vulnbench_dagster.core.declaring import editing
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.corpora.targets import bundled_targets, declared_targets, find_target
+from vulnbench_dagster.corpora.targets import bundled_targets, declarations, declared_targets, find_target
 from vulnbench_dagster.partitions import added_in_ui, register
 from vulnbench_dagster.pipeline.automation.models import add_model
 
@@ -28,5 +28,5 @@ def synchronize(instance: dg.DagsterInstance, workspace: Workspace) -> list[str]
 def _add_target(workspace: Workspace, name: str) -> None:
     target = find_target(workspace, name)
     own = target.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
-    with editing(workspace, workspace.partitions / "targets.toml") as document:
+    with editing(workspace, declarations(workspace)) as document:
         document.setdefault(name, {} if name in bundled_targets() else own)

@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from vulnbench_dagster.core.errors import CellFailed
 from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.providers import providers
+from vulnbench_dagster.providers import listed_models
 from vulnbench_dagster.providers.failures import Transient
-from vulnbench_dagster.providers.options import read_options
-
-SECONDS_TO_LIST = 10
 
 _KEY_VARIABLE = re.compile(r"\b[A-Z]+_API_KEY\b")
 
@@ -27,9 +24,7 @@ class Offer:
 
 
 def offer_of(workspace: Workspace, prefix: str) -> Offer:
-    options = read_options(workspace, prefix, prefix, known=providers())
-    provider = providers()[prefix]("", options.model_copy(update={"timeout": SECONDS_TO_LIST}))
     try:
-        return Offer(tuple(provider.models()))
+        return Offer(tuple(listed_models(workspace, prefix)))
     except (CellFailed, Transient, UnitError) as error:
         return Offer(problem=str(error))

@@ -7,6 +7,9 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.providers.base import Provider
 from vulnbench_dagster.providers.options import read_options
 
+# A person is waiting, or a schedule's tick, which may take a minute in all.
+_SECONDS_TO_LIST = 10
+
 
 def providers() -> dict[str, type[Provider]]:
     return discover(__name__, Provider, "prefix")
@@ -27,3 +30,9 @@ def open_provider(workspace: Workspace, spec: str) -> Provider:
     """Nothing is sent, and no SDK is imported, until the provider is used."""
     provider, name = parse_spec(spec)
     return provider(name, read_options(workspace, provider.prefix, spec, known=providers()))
+
+
+def listed_models(workspace: Workspace, prefix: str) -> dict[str, str]:
+    """What a provider offers now, each name with its digest."""
+    options = read_options(workspace, prefix, prefix, known=providers())
+    return providers()[prefix]("", options.model_copy(update={"timeout": _SECONDS_TO_LIST})).models()

@@ -20,27 +20,25 @@ _PROVENANCE = "dagster_run_id source_hash prompt_version ruleset_hash tool_versi
 
 def result_json(result: Result) -> dict[str, Any]:
     evaluation, scorecard = result.evaluation, result.scorecard
-    provenance = _picked(evaluation, _PROVENANCE) | _picked(scorecard, "label_hash policy")
+    provenance = picked(evaluation, _PROVENANCE) | picked(scorecard, "label_hash policy")
     provenance |= {
         "vulnbench_version": evaluation.tool_versions.get("vulnbench"),
         "timestamp_utc": evaluation.evaluated_at.isoformat(),
         "config": evaluation.variant_json,
     }
-    return (
-        _picked(evaluation, _OF_EVALUATION) | _picked(scorecard, _OF_SCORECARD) | {"provenance": provenance}
-    )
+    return picked(evaluation, _OF_EVALUATION) | picked(scorecard, _OF_SCORECARD) | {"provenance": provenance}
 
 
 def findings_json(evaluation: Evaluation, findings: Iterable[Finding]) -> list[dict[str, Any]]:
     """`extra` holds the finding whole, under the names of the `findings` relation."""
     return [
-        _picked(evaluation, "evaluation_id target model")
-        | _picked(finding, "confidence verdict rule_id message")
+        picked(evaluation, "evaluation_id target model")
+        | picked(finding, "confidence verdict rule_id message")
         | {
             "vuln_class": finding.cwe or 0,
             "location": {
                 "kind": "endpoint" if finding.url else "source" if finding.file else "test_case",
-                **_picked(finding, "file line url method"),
+                **picked(finding, "file line url method"),
                 "column": None,
                 "param": finding.parameter,
                 "test_case": finding.case_id,
@@ -56,5 +54,5 @@ def findings_json(evaluation: Evaluation, findings: Iterable[Finding]) -> list[d
     ]
 
 
-def _picked(record: object, names: str) -> dict[str, Any]:
+def picked(record: object, names: str) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names.split()}

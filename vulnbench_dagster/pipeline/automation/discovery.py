@@ -10,11 +10,7 @@ from vulnbench_dagster.core.secrets import redact
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.pipeline.automation.config import Automation
 from vulnbench_dagster.pipeline.automation.releases import Release, changing_releases, read_releases
-from vulnbench_dagster.providers import parse_spec, providers
-from vulnbench_dagster.providers.options import read_options
-
-# A schedule's whole tick may take a minute.
-_SECONDS_TO_LIST = 10
+from vulnbench_dagster.providers import listed_models, parse_spec, providers
 
 
 @dataclass
@@ -71,9 +67,7 @@ def record(workspace: Workspace, found: Discovery) -> None:
 
 
 def _list(workspace: Workspace, prefix: str) -> dict[str, str]:
-    options = read_options(workspace, prefix, prefix, known=providers())
-    provider = providers()[prefix]("", options.model_copy(update={"timeout": _SECONDS_TO_LIST}))
-    specs = {f"{prefix}:{name}": digest for name, digest in provider.models().items()}
+    specs = {f"{prefix}:{name}": digest for name, digest in listed_models(workspace, prefix).items()}
     return {spec: digest for spec, digest in specs.items() if _is_usable(spec)}
 
 

@@ -15,6 +15,6 @@ def why_held(launch: Launch, cell: Cell) -> str | None:
             return f"The price of {spec} is unknown. Give it in resources/prices.toml."
         if price and budget is None:
             return f"{spec} costs money. Set daily_budget in resources/automation.toml."
-        if price and budget is not None and round(Ledger(launch.workspace, today()).total(), 9) >= budget:
+        if price and budget is not None and Ledger(launch.workspace, today()).has_reached(budget):
             return f"The daily budget of ${budget:g} is spent. It goes on tomorrow."
     return None

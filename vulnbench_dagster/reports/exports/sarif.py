@@ -9,6 +9,7 @@ from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.findings import Finding, Outcome, Unit
 from vulnbench_dagster.importers.base import WHOLE_RUN
 from vulnbench_dagster.reports.exports import Exporter
+from vulnbench_dagster.reports.results import picked
 
 Json = dict[str, Any]
 
@@ -39,7 +40,7 @@ def _run(evaluation: Evaluation, outcome: Outcome) -> Json:
         "automationDetails": {"id": f"{evaluation.target}/{evaluation.slot}/{evaluation.evaluation_id}"},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notices}],
         "results": [_result(finding) for finding in outcome.findings],
-        "properties": _picked(evaluation, _OF_EVALUATION),
+        "properties": picked(evaluation, _OF_EVALUATION),
     }
 
 
@@ -61,7 +62,7 @@ def _result(finding: Finding) -> Json:
         "level": _LEVELS.get(finding.severity or "", "warning"),
         "message": _message(words or _rule_id(finding)),
         "locations": _locations(finding.file or finding.url, finding.line, finding.end_line),
-        "properties": _given(_picked(finding, _PROPERTIES) | {"raised_by": finding.tool}),
+        "properties": _given(picked(finding, _PROPERTIES) | {"raised_by": finding.tool}),
     }
     if finding.url:
         result["webRequest"] = _given({"target": finding.url, "method": finding.method})
@@ -97,10 +98,6 @@ def _uri(place: str) -> str:
 def _message(text: str) -> Json:
     """In SARIF, braces make a placeholder and `[words](address)` a link."""
     return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", text).replace("](", r"\](")}
-
-
-def _picked(record: object, names: str) -> Json:
-    return {name: getattr(record, name) for name in names.split()}
 
 
 def _given(fields: Json) -> Json:

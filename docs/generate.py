@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vulnbench_dagster.cli.main import application
-from vulnbench_dagster.core.markdown import table
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.pipeline.catalogue import condition_rows, knob_rows
+from vulnbench_dagster.plumbing.markdown import table
 from vulnbench_dagster.store.schema import Column, relations
 
 REFERENCE = Path(__file__).parent / "reference"

@@ -13,12 +13,12 @@ import dagster as dg
 from vulnbench_dagster.assets.jobs import model_assets, target_assets
 from vulnbench_dagster.assets.keys import WAREHOUSE, findings_key, scan_key, scorecard_key
 from vulnbench_dagster.assets.warehouse import table_key
-from vulnbench_dagster.core.axes import declared_models
 from vulnbench_dagster.core.errors import VulnbenchError
 from vulnbench_dagster.core.evaluation import Cell
 from vulnbench_dagster.core.scorecard import Result
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.targets import known_targets, remember
+from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.definitions import build
 from vulnbench_dagster.partitions import partition_key, register
 from vulnbench_dagster.pipeline.failures import record_failure

@@ -12,7 +12,7 @@ from html.parser import HTMLParser
 from http.cookies import SimpleCookie
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
-import httpx
+import httpx2
 import pytest
 
 from tests.bundled.demo_app import DEMO, running_demo
@@ -153,7 +153,7 @@ PROOFS = {
 def cases(tmp_path_factory):
     outside = tmp_path_factory.mktemp("outside") / "note.txt"
     outside.write_text("Not one of the documents")
-    with running_demo() as url, httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+    with running_demo() as url, httpx2.Client(base_url=url, timeout=60, trust_env=False) as client:
         links = [urlsplit(link) for name, link in Attributes(client.get("/").text).seen if name == "href"]
         yield {
             link.path[1:]: Case(client, link.path[1:], dict(parse_qsl(link.query)), outside) for link in links

@@ -7,7 +7,7 @@ from dagster import AssetKey
 from tests.support.commands import sql, vulnbench
 from tests.support.imports import figures, realvuln_labels, saved, scored, semgrep_report
 from tests.support.needs import shared_data
-from vulnbench_dagster.core.files import MAX_INPUT_BYTES
+from vulnbench_dagster.plumbing.files import MAX_INPUT_BYTES
 from vulnbench_dagster.resources.instance import open_instance
 
 HIT = ("a/x.py", 20, 89)

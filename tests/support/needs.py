@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from vulnbench_dagster.core.programs import find_program
+from vulnbench_dagster.plumbing.programs import find_program
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT.parent / "shared" / "data"

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 import dagster as dg
 import duckdb
-import httpx
+import httpx2
 
 from tests.support.browser import browser_page
 from tests.support.commands import PATIENCE, free_port, started, vulnbench, wait_until
@@ -19,8 +19,8 @@ MODEL_STEPS = {"findings/B3", "scorecard/B3", "findings/C1", "scorecard/C1"}
 
 
 def graphql(url, question):
-    with suppress(httpx.TransportError):
-        return httpx.post(f"{url}/graphql", json={"query": question}, timeout=120).json()["data"]
+    with suppress(httpx2.TransportError):
+        return httpx2.post(f"{url}/graphql", json={"query": question}, timeout=120).json()["data"]
 
 
 @contextmanager

@@ -16,8 +16,8 @@ from vulnbench_dagster.assets.keys import (
 )
 from vulnbench_dagster.conditions import conditions, find_condition
 from vulnbench_dagster.conditions.base import Condition
-from vulnbench_dagster.core.axes import declared_conditions
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.declarations.axes import declared_conditions
 
 
 def definitions(workspace: Workspace) -> dg.Definitions:

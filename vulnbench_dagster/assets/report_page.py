@@ -4,8 +4,8 @@ import dagster as dg
 
 from vulnbench_dagster.assets.failures import as_failure
 from vulnbench_dagster.assets.keys import WAREHOUSE
-from vulnbench_dagster.core.files import read_text
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import read_text
 
 REPORT = dg.AssetKey("report")
 

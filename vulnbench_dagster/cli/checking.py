@@ -10,9 +10,9 @@ from rich.text import Text
 
 from vulnbench_dagster.cli.prompts import ask, confirm
 from vulnbench_dagster.cli.terminal import complain, print_table
-from vulnbench_dagster.core.programs import search_path
 from vulnbench_dagster.pipeline.preflight import Check
 from vulnbench_dagster.pipeline.remedies import Remedy
+from vulnbench_dagster.plumbing.programs import search_path
 
 _STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
 

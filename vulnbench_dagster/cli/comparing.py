@@ -8,8 +8,8 @@ from vulnbench_dagster.cli.outputs import write_json
 from vulnbench_dagster.cli.results_table import print_notes, print_rows
 from vulnbench_dagster.cli.terminal import complain, printable
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import check_writable
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import check_writable
 from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.comparison import Comparison, against
 from vulnbench_dagster.reports.contenders import Contender, shared_targets

@@ -6,9 +6,9 @@ from vulnbench_dagster.cli.checking import check_and_offer, print_checks, proble
 from vulnbench_dagster.cli.commands.doctor import DoctorOptions
 from vulnbench_dagster.cli.settings import knobs_of, settings_of
 from vulnbench_dagster.cli.terminal import can_ask
-from vulnbench_dagster.core.axes import declared_models
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.targets import declared_targets, find_target
+from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.pipeline.preflight import Check, preflight, survey
 

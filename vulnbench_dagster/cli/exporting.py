@@ -8,8 +8,8 @@ from pathlib import Path
 from vulnbench_dagster.cli.commands.export import ExportOptions
 from vulnbench_dagster.cli.terminal import say
 from vulnbench_dagster.core.errors import BadInput, unknown
-from vulnbench_dagster.core.files import check_writable, write_atomically
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import check_writable, write_atomically
 from vulnbench_dagster.reports.exports import Exporter, exporters
 from vulnbench_dagster.reports.tabular import write_csv, write_json
 from vulnbench_dagster.store.extract import relation_parquet, relation_rows

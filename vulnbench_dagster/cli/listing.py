@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from platformdirs import user_cache_path
 
-from vulnbench_dagster.core.files import read_text, write_atomically
 from vulnbench_dagster.core.fingerprint import code_version, fingerprint
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import read_text, write_atomically
 
 Tables = dict[str, list[list[str]]]
 _DESCRIBED = (

@@ -7,9 +7,9 @@ from pathlib import Path
 from vulnbench_dagster.cli.judge_table import print_judging
 from vulnbench_dagster.cli.results_table import print_results
 from vulnbench_dagster.cli.terminal import say
-from vulnbench_dagster.core.files import check_writable, write_atomically
 from vulnbench_dagster.core.scorecard import Result
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import check_writable, write_atomically
 from vulnbench_dagster.reports.results import findings_json, result_json
 from vulnbench_dagster.reports.standings import Dates
 from vulnbench_dagster.store.loading import load_outcome

@@ -8,10 +8,10 @@ from pydantic import ValidationError
 from vulnbench_dagster.conditions import conditions
 from vulnbench_dagster.core.errors import BadInput, explain
 from vulnbench_dagster.core.evaluation import new_id
-from vulnbench_dagster.core.files import parse_json
 from vulnbench_dagster.core.knobs import secret_variable
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import parse_json
 
 
 def knobs_of(workspace: Workspace, config: str | None) -> dict[str, Any]:

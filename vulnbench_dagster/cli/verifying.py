@@ -10,7 +10,6 @@ from vulnbench_dagster.cli.progress import showing_progress
 from vulnbench_dagster.cli.scoring_runs import materialize
 from vulnbench_dagster.cli.terminal import print_table, say
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import check_writable
 from vulnbench_dagster.core.proofs import Proof
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.labels import read_labels
@@ -19,6 +18,7 @@ from vulnbench_dagster.corpora.proving import has_proofs
 from vulnbench_dagster.corpora.targets import known_targets
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.pipeline.verify import why_unprovable
+from vulnbench_dagster.plumbing.files import check_writable
 
 
 def verify_labels(options: VerifyOptions) -> int:

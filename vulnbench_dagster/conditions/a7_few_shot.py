@@ -11,10 +11,10 @@ from vulnbench_dagster.conditions.steps.review import review
 from vulnbench_dagster.conditions.workbench import Workbench
 from vulnbench_dagster.core.brief import Brief
 from vulnbench_dagster.core.chat import Message
-from vulnbench_dagster.core.files import read_text
 from vulnbench_dagster.core.findings import Outcome
 from vulnbench_dagster.core.knobs import FileKnobs
 from vulnbench_dagster.core.source import SourceFile
+from vulnbench_dagster.plumbing.files import read_text
 
 
 class FewShotKnobs(FileKnobs):

@@ -1,1 +1,1 @@
-"""Types and small helpers that every layer shares."""
+"""The types that every layer shares."""

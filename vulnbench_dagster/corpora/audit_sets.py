@@ -11,7 +11,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from vulnbench_dagster.core.errors import BadInput, explain, unknown
-from vulnbench_dagster.core.files import parse_json, read_text
+from vulnbench_dagster.plumbing.files import parse_json, read_text
 
 _MONTH_IN_ID = re.compile(r"_(20\d\d)_(0[1-9]|1[0-2])$")
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from vulnbench_dagster.core.secrets import redact
 from vulnbench_dagster.corpora.audit_sets import Codebase, Project
 from vulnbench_dagster.corpora.checkout import CheckoutFailed, head, is_modified, is_pinned
 from vulnbench_dagster.corpora.naming import name_from
+from vulnbench_dagster.plumbing.secrets import redact
 
 
 def folders_of(project: Project, root: Path) -> list[tuple[Codebase, Path]]:

@@ -9,12 +9,12 @@ from typing import ClassVar
 
 from vulnbench_dagster.core.brief import Answer
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import read_text
 from vulnbench_dagster.core.labels import GroundTruth
-from vulnbench_dagster.core.paths import PathIndex
 from vulnbench_dagster.core.source import language_of
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.importers.base import Document
+from vulnbench_dagster.places.paths import PathIndex
+from vulnbench_dagster.plumbing.files import read_text
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from vulnbench_dagster.core.files import read_toml
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import BUNDLED, Workspace
+from vulnbench_dagster.plumbing.files import read_toml
 
 FOLDER = BUNDLED / "catalog"
 

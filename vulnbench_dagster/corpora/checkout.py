@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vulnbench_dagster.core.errors import CellFailed
-from vulnbench_dagster.core.programs import last_words, run_program
-from vulnbench_dagster.core.secrets import redact
+from vulnbench_dagster.plumbing.programs import last_words, run_program
+from vulnbench_dagster.plumbing.secrets import redact
 
 FETCH_SECONDS = 900
 PROBE_SECONDS = 60

@@ -9,12 +9,12 @@ from vulnbench_dagster.core.brief import Brief
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.labels import GroundTruth
-from vulnbench_dagster.core.paths import stem
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat
 from vulnbench_dagster.corpora.drift import check_unmoved
 from vulnbench_dagster.corpora.labels import read_labels
 from vulnbench_dagster.corpora.tree import content_hash, is_wanted, list_files
+from vulnbench_dagster.places.paths import stem
 
 
 @dataclass(frozen=True)

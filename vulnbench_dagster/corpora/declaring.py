@@ -6,11 +6,11 @@ from typing import Any
 
 import tomlkit
 
-from vulnbench_dagster.core.declaring import editing, remove_table
 from vulnbench_dagster.core.errors import unknown
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.corpus import Corpus, load_corpus
 from vulnbench_dagster.corpora.targets import declarations, declared_targets, remember, target_from
+from vulnbench_dagster.declarations.editing import editing, remove_table
 
 
 def declare(workspace: Workspace, name: str, settings: Mapping[str, Any]) -> Corpus:

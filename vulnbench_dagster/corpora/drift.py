@@ -5,10 +5,10 @@ from pathlib import Path
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.labels import GroundTruth
-from vulnbench_dagster.core.paths import PathIndex
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.checkout import CheckoutFailed, changed_since, files_at, head
 from vulnbench_dagster.corpora.tree import content_hash
+from vulnbench_dagster.places.paths import PathIndex
 
 Selector = Callable[[Sequence[str]], Collection[str]]
 """Picks, from the paths of a tree, those that detectors must see."""

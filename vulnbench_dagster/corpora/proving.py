@@ -9,10 +9,10 @@ from pathlib import Path
 from vulnbench_dagster.core.errors import CellFailed
 from vulnbench_dagster.core.fingerprint import file_hash, fingerprint
 from vulnbench_dagster.core.labels import Label
-from vulnbench_dagster.core.programs import find_program
 from vulnbench_dagster.core.proofs import Proof, ProofStatus
-from vulnbench_dagster.core.secrets import environment_without_secrets
 from vulnbench_dagster.corpora.corpus import Corpus
+from vulnbench_dagster.plumbing.programs import find_program
+from vulnbench_dagster.plumbing.secrets import environment_without_secrets
 from vulnbench_dagster.scanners.forge_test import Ending, run_tests
 from vulnbench_dagster.scanners.foundry import INSTALL_FORGE, scratch_project, solidity_files
 

@@ -7,11 +7,11 @@ from typing import Any
 from pydantic import RootModel, ValidationError
 
 from vulnbench_dagster.core.errors import BadInput, explain, unknown
-from vulnbench_dagster.core.files import read_text, read_toml, write_atomically
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import BUNDLED, Workspace
 from vulnbench_dagster.corpora.catalog import catalog, catalog_settings
+from vulnbench_dagster.plumbing.files import read_text, read_toml, write_atomically
 
 
 def declarations(workspace: Workspace) -> Path:

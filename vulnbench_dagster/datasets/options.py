@@ -5,8 +5,8 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from vulnbench_dagster.core.errors import BadInput, explain
-from vulnbench_dagster.core.files import read_toml
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import read_toml
 
 
 class DatasetOptions(BaseModel):

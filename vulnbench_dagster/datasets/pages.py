@@ -3,14 +3,14 @@
 import time
 from pathlib import Path
 
-import httpx
+import httpx2
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
 from vulnbench_dagster.core.errors import VulnbenchError
-from vulnbench_dagster.core.files import write_atomically
 from vulnbench_dagster.core.fingerprint import fingerprint
-from vulnbench_dagster.core.secrets import redact
 from vulnbench_dagster.datasets.options import DatasetOptions
+from vulnbench_dagster.plumbing.files import write_atomically
+from vulnbench_dagster.plumbing.secrets import redact
 
 REQUEST_SECONDS = 60
 LONGEST_RETRY_AFTER = 300
@@ -42,9 +42,9 @@ class Pages:
         )
         try:
             content = retrying(self._request, url)
-        except httpx.HTTPStatusError as error:
+        except httpx2.HTTPStatusError as error:
             raise PageUnavailable(f"the server answered HTTP {error.response.status_code}") from None
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise PageUnavailable(redact(f"no answer: {error}")) from None
         write_atomically(saved, content)
         return content
@@ -60,7 +60,7 @@ class Pages:
     def _request(self, url: str) -> bytes:
         time.sleep(max(0.0, self._next_request - time.monotonic()))
         try:
-            reply = httpx.get(
+            reply = httpx2.get(
                 url, headers={"User-Agent": "vulnbench"}, follow_redirects=True, timeout=REQUEST_SECONDS
             )
         finally:
@@ -73,12 +73,12 @@ class Pages:
 
 
 def _may_pass(error: BaseException) -> bool:
-    if isinstance(error, httpx.HTTPStatusError):
+    if isinstance(error, httpx2.HTTPStatusError):
         status = error.response.status_code
         return (status in (408, 429) or status >= 500) and _retry_after(error) <= LONGEST_RETRY_AFTER
-    return isinstance(error, httpx.TransportError)
+    return isinstance(error, httpx2.TransportError)
 
 
 def _retry_after(error: BaseException | None) -> int:
-    asked = error.response.headers.get("retry-after", "") if isinstance(error, httpx.HTTPStatusError) else ""
+    asked = error.response.headers.get("retry-after", "") if isinstance(error, httpx2.HTTPStatusError) else ""
     return int(asked) if asked.isdecimal() else 0

@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import parse_json, read_text, write_atomically
 from vulnbench_dagster.core.progress import Progress
-from vulnbench_dagster.core.secrets import redact
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.audit_sets import Codebase, Project, dump
@@ -17,6 +15,8 @@ from vulnbench_dagster.corpora.audit_sources import folders_of
 from vulnbench_dagster.corpora.checkout import CheckoutFailed, checkout, is_pinned
 from vulnbench_dagster.corpora.naming import name_from
 from vulnbench_dagster.corpora.targets import remember, remembered_targets
+from vulnbench_dagster.plumbing.files import parse_json, read_text, write_atomically
+from vulnbench_dagster.plumbing.secrets import redact
 
 _TASK = "checkout"
 

@@ -8,11 +8,11 @@ from typing import get_args
 from pydantic import ValidationError
 
 from vulnbench_dagster.core.errors import BadInput, explain
-from vulnbench_dagster.core.files import read_text
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.registry import discover
 from vulnbench_dagster.importers.base import Document, Importer, Report
 from vulnbench_dagster.importers.fields import NUMBER_LIMIT
+from vulnbench_dagster.plumbing.files import read_text
 
 _TEXT_FIELDS = [
     field.name for field in dataclasses.fields(Finding) if get_args(field.type)[0] in (str, str | None)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
-from vulnbench_dagster.core.files import parse_json
 from vulnbench_dagster.core.findings import Finding, Unit
+from vulnbench_dagster.plumbing.files import parse_json
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """A table of findings that any script or spreadsheet can write: file, line, CWE, message."""
 
 from vulnbench_dagster.core.findings import Finding
-from vulnbench_dagster.core.tables import Table, find_table
 from vulnbench_dagster.importers.base import Document, Importer, Report
 from vulnbench_dagster.importers.fields import line_number, severity, typed_cwes, verdict
+from vulnbench_dagster.plumbing.tables import Table, find_table
 
 _COLUMNS = {
     "file": ("path", "filename", "filepath"),

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vulnbench_dagster.core.errors import ModelUnavailable
-from vulnbench_dagster.core.files import write_atomically
 from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.llm.retries import retrying
+from vulnbench_dagster.plumbing.files import write_atomically
 from vulnbench_dagster.providers import open_provider
 from vulnbench_dagster.providers.failures import Transient
 from vulnbench_dagster.providers.ollama_local import Ollama

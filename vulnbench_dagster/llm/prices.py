@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, RootModel
 
 from vulnbench_dagster.core.chat import Call, Completion
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import read_toml
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import read_toml
 from vulnbench_dagster.providers import parse_spec
 from vulnbench_dagster.providers.base import Provider
 

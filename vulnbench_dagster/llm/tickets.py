@@ -6,9 +6,9 @@ from pathlib import Path
 from pydantic import AwareDatetime, BaseModel, Field
 
 from vulnbench_dagster.core.evaluation import new_id, now
-from vulnbench_dagster.core.files import read_text, write_atomically
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import read_text, write_atomically
 
 
 class Ticket(BaseModel):

@@ -8,9 +8,9 @@ from vulnbench_dagster.core.errors import NotApplicable, VulnbenchError
 from vulnbench_dagster.core.evaluation import Cell, Evaluation
 from vulnbench_dagster.core.findings import Outcome
 from vulnbench_dagster.core.fingerprint import fingerprint
-from vulnbench_dagster.core.secrets import redact
 from vulnbench_dagster.pipeline.job import VERSION, Job
 from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.plumbing.secrets import redact
 from vulnbench_dagster.providers import parse_spec
 
 

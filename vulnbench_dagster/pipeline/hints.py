@@ -5,11 +5,11 @@ from contextlib import suppress
 from pydantic import TypeAdapter
 
 from vulnbench_dagster.analysis.blinding.leftovers import Leftover, leftovers
-from vulnbench_dagster.core.files import write_atomically
 from vulnbench_dagster.core.fingerprint import code_version, fingerprint
 from vulnbench_dagster.core.knobs import Knobs
 from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.pipeline.scope import is_blind, scope_of
+from vulnbench_dagster.plumbing.files import write_atomically
 
 _HINTS = TypeAdapter(list[Leftover])
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.findings import Unit
-from vulnbench_dagster.core.paths import stem
 from vulnbench_dagster.corpora.apps import App
 from vulnbench_dagster.corpora.base import LabelSource
 from vulnbench_dagster.corpora.corpus import Corpus
@@ -16,6 +15,7 @@ from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.pipeline.report_files import Found, ReportFinder, by_app_and_tool
 from vulnbench_dagster.pipeline.score import family_of
 from vulnbench_dagster.pipeline.submission import Submission
+from vulnbench_dagster.places.paths import stem
 from vulnbench_dagster.scoring.base import Task
 
 

@@ -8,7 +8,6 @@ from typing import Any
 from vulnbench_dagster.analysis.blinding.view import Blinding
 from vulnbench_dagster.conditions import conditions, find_condition
 from vulnbench_dagster.conditions.base import Condition
-from vulnbench_dagster.core.axes import DeclaredConditions, declared_conditions
 from vulnbench_dagster.core.evaluation import Cell, Evaluation
 from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.core.proofs import Proof
@@ -19,6 +18,7 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.corpus import Corpus, load_corpus
 from vulnbench_dagster.corpora.targets import find_target
 from vulnbench_dagster.datasets.steps.base import Summary
+from vulnbench_dagster.declarations.axes import DeclaredConditions, declared_conditions
 from vulnbench_dagster.llm.model import Model
 from vulnbench_dagster.pipeline.submission import Submission
 

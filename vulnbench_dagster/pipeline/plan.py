@@ -7,7 +7,6 @@ from pathlib import Path
 
 from vulnbench_dagster.core.errors import BadInput, CellFailed, NotApplicable, unknown
 from vulnbench_dagster.core.evaluation import Cell
-from vulnbench_dagster.core.files import check_writable
 from vulnbench_dagster.core.knobs import Knobs, SavedScanKnobs, secret_variable
 from vulnbench_dagster.llm.budget import Budget
 from vulnbench_dagster.llm.journal import check_checkpoint
@@ -16,6 +15,7 @@ from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.pipeline.saved_scans import report_for
 from vulnbench_dagster.pipeline.scan import scan_job
 from vulnbench_dagster.pipeline.score import family_of
+from vulnbench_dagster.plumbing.files import check_writable
 from vulnbench_dagster.scoring import families
 from vulnbench_dagster.store.format import check_format
 

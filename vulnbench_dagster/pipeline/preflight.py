@@ -11,8 +11,6 @@ from vulnbench_dagster.core.errors import (
     NotApplicable,
     VulnbenchError,
 )
-from vulnbench_dagster.core.files import check_writable
-from vulnbench_dagster.core.programs import find_program
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.catalog import catalog
 from vulnbench_dagster.corpora.summary import summary
@@ -24,6 +22,8 @@ from vulnbench_dagster.pipeline.offers import offer_of
 from vulnbench_dagster.pipeline.plan import cells_of, check_cell
 from vulnbench_dagster.pipeline.remedies import Remedy
 from vulnbench_dagster.pipeline.scan import scan_job
+from vulnbench_dagster.plumbing.files import check_writable
+from vulnbench_dagster.plumbing.programs import find_program
 from vulnbench_dagster.providers import providers
 from vulnbench_dagster.scanners.base import ScanJob, Scanner
 from vulnbench_dagster.scanners.dast.knobs import DastKnobs

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from vulnbench_dagster.core.programs import find_program
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.programs import find_program
 
 # Each program's installers, the preferred one first.
 _INSTALLERS: dict[str, list[tuple[str, ...]]] = {

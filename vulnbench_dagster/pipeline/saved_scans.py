@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.paths import PathIndex
 from vulnbench_dagster.importers import read_report
 from vulnbench_dagster.importers.base import WHOLE_RUN, Report
 from vulnbench_dagster.pipeline.scope import Scope
+from vulnbench_dagster.places.paths import PathIndex
 from vulnbench_dagster.scanners.base import Needs
 
 

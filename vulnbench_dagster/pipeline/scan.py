@@ -11,7 +11,6 @@ from pydantic import TypeAdapter
 
 from vulnbench_dagster.core.errors import CellFailed
 from vulnbench_dagster.core.evaluation import now
-from vulnbench_dagster.core.files import write_atomically
 from vulnbench_dagster.core.fingerprint import code_version, fingerprint
 from vulnbench_dagster.core.knobs import SavedScanKnobs
 from vulnbench_dagster.importers.base import Report
@@ -20,6 +19,7 @@ from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.pipeline.renaming import revealed
 from vulnbench_dagster.pipeline.saved_scans import report_for
 from vulnbench_dagster.pipeline.scope import Scope, scope_of
+from vulnbench_dagster.plumbing.files import write_atomically
 from vulnbench_dagster.scanners.base import ScanJob, Scanner, Setup
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from vulnbench_dagster.analysis.blinding.vocabulary import ANSWER_FILES
 from vulnbench_dagster.core.errors import NotApplicable
-from vulnbench_dagster.core.files import read_text
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.knobs import FileKnobs, Knobs, SampleKnobs, SavedScanKnobs
 from vulnbench_dagster.core.source import View
 from vulnbench_dagster.corpora.corpus import Corpus
 from vulnbench_dagster.corpora.sampling import sample
 from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.plumbing.files import read_text
 from vulnbench_dagster.scanners.base import Needs
 
 

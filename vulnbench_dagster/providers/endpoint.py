@@ -10,7 +10,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from vulnbench_dagster.core.errors import ModelUnavailable
-from vulnbench_dagster.core.secrets import redact
+from vulnbench_dagster.plumbing.secrets import redact
 from vulnbench_dagster.providers.failures import Transient, connection_failure, http_failure
 from vulnbench_dagster.providers.options import Options
 

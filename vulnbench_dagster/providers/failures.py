@@ -7,7 +7,7 @@ from time import time
 
 from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.core.findings import UnitError
-from vulnbench_dagster.core.secrets import redact
+from vulnbench_dagster.plumbing.secrets import redact
 
 _TOO_LONG = re.compile(r"context.(length|window|size)|prompt is too long", re.IGNORECASE)
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from vulnbench_dagster.core.chat import Completion, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.core.findings import UnitStatus
-from vulnbench_dagster.core.secrets import redact
+from vulnbench_dagster.plumbing.secrets import redact
 from vulnbench_dagster.providers.base import Provider
 from vulnbench_dagster.providers.endpoint import Endpoint, sorted_failures, timeout_of
 

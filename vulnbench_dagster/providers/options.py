@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, RootModel
 
 from vulnbench_dagster.core.errors import unknown
-from vulnbench_dagster.core.files import read_toml
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import read_toml
 
 
 class Options(BaseModel):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from vulnbench_dagster.core.markdown import table, text
+from vulnbench_dagster.plumbing.markdown import table, text
 from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.judged import Judged, project_of
 from vulnbench_dagster.reports.stored import Stored

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from vulnbench_dagster.core.axes import declared_models
 from vulnbench_dagster.core.scorecard import Scorecard
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.targets import known_targets
+from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.boards import Board
 from vulnbench_dagster.reports.contenders import Contender

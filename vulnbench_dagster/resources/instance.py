@@ -12,8 +12,8 @@ import yaml
 from sqlalchemy.exc import OperationalError
 
 from vulnbench_dagster.core.errors import BadInput, VulnbenchError
-from vulnbench_dagster.core.files import read_text, write_atomically
 from vulnbench_dagster.core.workspace import BUNDLED, Workspace
+from vulnbench_dagster.plumbing.files import read_text, write_atomically
 from vulnbench_dagster.store.format import claim_format
 
 

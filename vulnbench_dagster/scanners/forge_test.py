@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vulnbench_dagster.core.errors import CellFailed
-from vulnbench_dagster.core.programs import last_words
-from vulnbench_dagster.core.secrets import redact
+from vulnbench_dagster.plumbing.programs import last_words
+from vulnbench_dagster.plumbing.secrets import redact
 from vulnbench_dagster.scanners.foundry import Project
 
 

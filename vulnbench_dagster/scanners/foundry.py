@@ -19,10 +19,10 @@ import tomlkit
 from pydantic import AliasChoices, BaseModel, Field
 
 from vulnbench_dagster.core.errors import CellFailed
-from vulnbench_dagster.core.files import read_toml
-from vulnbench_dagster.core.programs import find_program, last_words, run_program
 from vulnbench_dagster.core.source import View
 from vulnbench_dagster.core.workspace import BUNDLED
+from vulnbench_dagster.plumbing.files import read_toml
+from vulnbench_dagster.plumbing.programs import find_program, last_words, run_program
 
 INSTALL_FORGE = "Install Foundry, or `npm install -g @foundry-rs/forge solc`."
 

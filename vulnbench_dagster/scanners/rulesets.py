@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import read_text, write_atomically
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import BUNDLED, Workspace
+from vulnbench_dagster.plumbing.files import read_text, write_atomically
 
 _REGISTRY_NAME = re.compile(r"[prs]/[\w.:/-]+")
 _SUFFIXES = (".yaml", ".yml")
@@ -54,14 +54,14 @@ def _saved(workspace: Workspace, name: str) -> Path:
 
 
 def _download(name: str) -> str:
-    import httpx
+    import httpx2
     import yaml
 
     registry = os.environ.get("SEMGREP_URL", "https://semgrep.dev").rstrip("/")
     try:
-        text = httpx.get(f"{registry}/c/{name}", timeout=30, follow_redirects=True).raise_for_status().text
+        text = httpx2.get(f"{registry}/c/{name}", timeout=30, follow_redirects=True).raise_for_status().text
         rules = yaml.safe_load(text)
-    except (httpx.HTTPError, yaml.YAMLError) as error:
+    except (httpx2.HTTPError, yaml.YAMLError) as error:
         cause = str(error).partition("\n")[0]
         raise BadInput(f"Cannot download the Semgrep rule set {name} ({cause}). {_WAYS_OUT}") from None
     if not (isinstance(rules, dict) and rules.get("rules")):

@@ -14,10 +14,10 @@ from pydantic import Field
 from vulnbench_dagster.core.errors import CellFailed
 from vulnbench_dagster.core.findings import Unit
 from vulnbench_dagster.core.knobs import OPERATIONAL, SampleKnobs, SavedScanKnobs
-from vulnbench_dagster.core.programs import last_words, run_program
 from vulnbench_dagster.core.source import View, language_of
 from vulnbench_dagster.importers.base import Document, Report
 from vulnbench_dagster.importers.semgrep import SemgrepJson
+from vulnbench_dagster.plumbing.programs import last_words, run_program
 from vulnbench_dagster.scanners.base import ScanJob, Scanner, Setup
 from vulnbench_dagster.scanners.rulesets import Ruleset, resolve_ruleset
 

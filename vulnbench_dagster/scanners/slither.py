@@ -12,13 +12,13 @@ from typing import Annotated
 from pydantic import Field
 
 from vulnbench_dagster.core.errors import BadInput, CellFailed, NotApplicable
-from vulnbench_dagster.core.files import read_text
 from vulnbench_dagster.core.findings import Unit, UnitError
 from vulnbench_dagster.core.knobs import OPERATIONAL, SampleKnobs, SavedScanKnobs
-from vulnbench_dagster.core.programs import find_program, last_words
 from vulnbench_dagster.core.source import View, language_of
 from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Report
 from vulnbench_dagster.importers.slither import SlitherJson
+from vulnbench_dagster.plumbing.files import read_text
+from vulnbench_dagster.plumbing.programs import find_program, last_words
 from vulnbench_dagster.scanners.base import ScanJob, Scanner, Setup
 from vulnbench_dagster.scanners.foundry import (
     INSTALL_FORGE,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import Label
-from vulnbench_dagster.core.paths import PathIndex
-from vulnbench_dagster.core.roots import line_up
+from vulnbench_dagster.places.paths import PathIndex
+from vulnbench_dagster.places.roots import line_up
 from vulnbench_dagster.scoring.base import Task
 
 

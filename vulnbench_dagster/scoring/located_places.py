@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import Label
-from vulnbench_dagster.core.paths import PathIndex, normalise
-from vulnbench_dagster.core.roots import line_up
-from vulnbench_dagster.core.routes import is_route
+from vulnbench_dagster.places.paths import PathIndex, normalise
+from vulnbench_dagster.places.roots import line_up
+from vulnbench_dagster.places.routes import is_route
 from vulnbench_dagster.scoring.base import Task
 
 NEAR_LINES = 10

@@ -6,8 +6,8 @@ from graphlib import CycleError, TopologicalSorter
 import duckdb
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import read_text
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import read_text
 from vulnbench_dagster.store.schema import relations
 
 

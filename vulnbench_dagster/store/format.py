@@ -1,8 +1,8 @@
 """The version of what a workspace stores."""
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import read_text, write_atomically
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import read_text, write_atomically
 
 FORMAT_VERSION = 1
 

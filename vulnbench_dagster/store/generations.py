@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from vulnbench_dagster.core.evaluation import new_id
-from vulnbench_dagster.core.files import sync, write_atomically
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import sync, write_atomically
 
 KEPT = 3
 

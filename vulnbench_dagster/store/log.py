@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from vulnbench_dagster.core.evaluation import new_id
-from vulnbench_dagster.core.files import sync
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import sync
 from vulnbench_dagster.store.format import check_format, claim_format
 from vulnbench_dagster.store.parquet import Rows, read_rows, write_rows
 from vulnbench_dagster.store.schema import Relation

@@ -8,7 +8,7 @@ import pytest
 from tests.support.commands import sql, vulnbench
 from tests.support.matrix import Daemon, declare
 from tests.support.provider import Text
-from vulnbench_dagster.core.axes import declared_models
+from vulnbench_dagster.declarations.axes import declared_models
 
 WATCH = 'patterns = ["local:new*"]\nsmoke_files = 2\nattempts = 2\n'
 

@@ -6,8 +6,8 @@ from tests.support.commands import sql, vulnbench
 from tests.support.matrix import Daemon, declare, price
 from tests.support.provider import Status, like_mock
 from tests.support.suites import number_in
-from vulnbench_dagster.core.axes import declared_models
 from vulnbench_dagster.core.evaluation import now
+from vulnbench_dagster.declarations.axes import declared_models
 
 B3 = {"findings/B3", "scorecard/B3"}
 C1 = {"findings/C1", "scorecard/C1"}

@@ -1,4 +1,4 @@
-import httpx
+import httpx2
 import pytest
 
 from vulnbench_dagster.core.errors import BadInput
@@ -58,4 +58,4 @@ def test_a_site_holds_only_what_is_under_its_url():
     site = Site.permitted("http://localhost:80/shop", [])
     inside = ["http://localhost/shop", "http://localhost:80/shop/a?b=c"]
     outside = ["http://localhost/shop-admin", "http://localhost:8080/shop/", "http://localhost/shop/../a"]
-    assert [site.holds(httpx.URL(url)) for url in inside + outside] == [True, True, False, False, False]
+    assert [site.holds(httpx2.URL(url)) for url in inside + outside] == [True, True, False, False, False]

@@ -15,8 +15,8 @@ def command(*, port: Annotated[int, Parameter(validator=validators.Number(gte=0,
     port
         Port of the app (0: any that is free).
     """
-    from vulnbench_dagster.core.secrets import environment_without_secrets
     from vulnbench_dagster.core.workspace import BUNDLED
+    from vulnbench_dagster.plumbing.secrets import environment_without_secrets
 
     say(
         "The app is vulnerable on purpose: any user of this machine can run commands as you through it.\n"

@@ -14,9 +14,9 @@ def command(*, port: int = 3000) -> None:
     port
         Port of the UI.
     """
-    from vulnbench_dagster.core.programs import search_path
     from vulnbench_dagster.core.workspace import BUNDLED, Workspace
     from vulnbench_dagster.launcher import prepare_ui
+    from vulnbench_dagster.plumbing.programs import search_path
 
     workspace = Workspace.current()
     home = prepare_ui(workspace)

@@ -11,10 +11,10 @@ from pydantic_core import to_jsonable_python
 from vulnbench_dagster.cli.interactive.choices import Choices
 from vulnbench_dagster.cli.prompts import ask, pick_many
 from vulnbench_dagster.cli.terminal import say
-from vulnbench_dagster.core.axes import declared_conditions
-from vulnbench_dagster.core.files import parse_json
 from vulnbench_dagster.core.knobs import Knobs, SampleKnobs, secret_variable
 from vulnbench_dagster.corpora.targets import find_target
+from vulnbench_dagster.declarations.axes import declared_conditions
+from vulnbench_dagster.plumbing.files import parse_json
 
 
 def choose_knobs(choices: Choices) -> None:

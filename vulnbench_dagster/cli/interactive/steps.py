@@ -9,13 +9,13 @@ from vulnbench_dagster.cli.targets.listing import describe
 from vulnbench_dagster.cli.targets.menu import aligned, obtain
 from vulnbench_dagster.cli.terminal import say
 from vulnbench_dagster.conditions import conditions
-from vulnbench_dagster.core.axes import declared_conditions, declared_models
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.knobs import SampleKnobs
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.catalog import catalog
 from vulnbench_dagster.corpora.labels import read_labels
 from vulnbench_dagster.corpora.targets import known_targets
+from vulnbench_dagster.declarations.axes import declared_conditions, declared_models
 from vulnbench_dagster.pipeline.offers import offer_of
 from vulnbench_dagster.providers import parse_spec, providers
 from vulnbench_dagster.scoring import families

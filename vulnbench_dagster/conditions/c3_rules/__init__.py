@@ -12,11 +12,11 @@ from vulnbench_dagster.conditions.steps.scan_outcome import outcome_of
 from vulnbench_dagster.conditions.workbench import Workbench
 from vulnbench_dagster.core.errors import CellFailed, NotApplicable
 from vulnbench_dagster.core.evaluation import new_id
-from vulnbench_dagster.core.files import check_writable, write_atomically
 from vulnbench_dagster.core.findings import Outcome, Unit, UnitError
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.knobs import OPERATIONAL, SampleKnobs
 from vulnbench_dagster.core.source import SourceFile
+from vulnbench_dagster.plumbing.files import check_writable, write_atomically
 
 
 class RuleKnobs(SampleKnobs):

@@ -9,9 +9,9 @@ from typing import Any, Self
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from vulnbench_dagster.core.errors import BadInput, explain
-from vulnbench_dagster.core.files import read_text
 from vulnbench_dagster.core.source import View
 from vulnbench_dagster.importers.base import Report
+from vulnbench_dagster.plumbing.files import read_text
 from vulnbench_dagster.scanners.rulesets import Ruleset
 from vulnbench_dagster.scanners.semgrep import run_semgrep
 

@@ -10,16 +10,16 @@ from pathlib import Path
 
 from vulnbench_dagster.conditions.own_tool.declared import Tool
 from vulnbench_dagster.core.errors import BadInput, CellFailed
-from vulnbench_dagster.core.files import read_text, write_atomically
 from vulnbench_dagster.core.findings import Unit
 from vulnbench_dagster.core.fingerprint import file_hash, fingerprint
-from vulnbench_dagster.core.programs import find_program, last_words, run_program
-from vulnbench_dagster.core.roots import line_up
-from vulnbench_dagster.core.secrets import redact
 from vulnbench_dagster.core.source import View
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.importers import parse_report
 from vulnbench_dagster.importers.base import Document, Report
+from vulnbench_dagster.places.roots import line_up
+from vulnbench_dagster.plumbing.files import read_text, write_atomically
+from vulnbench_dagster.plumbing.programs import find_program, last_words, run_program
+from vulnbench_dagster.plumbing.secrets import redact
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _LEADING_TO_LABELS = ("VULNBENCH_", "DAGSTER_", "OLDPWD")

@@ -6,9 +6,9 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator, model_validator
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import read_toml
 from vulnbench_dagster.core.source import LANGUAGES
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import read_toml
 
 # The id names Dagster assets. Two characters are left to the built-in conditions.
 _TOOL_ID = re.compile(r"[A-Za-z][A-Za-z0-9_]{2,39}")

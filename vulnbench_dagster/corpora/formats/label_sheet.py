@@ -9,14 +9,14 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import read_toml
 from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.core.labels import GroundTruth, Label
-from vulnbench_dagster.core.paths import PathIndex, normalise
 from vulnbench_dagster.core.source import read_source
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
 from vulnbench_dagster.importers.fields import typed_cwes
+from vulnbench_dagster.places.paths import PathIndex, normalise
+from vulnbench_dagster.plumbing.files import read_toml
 
 _LOCATION = re.compile(r"([^:]*[^:\s])(?::([1-9]\d{0,8})(?:-([1-9]\d{0,8}))?)?")
 

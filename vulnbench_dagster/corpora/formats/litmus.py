@@ -10,9 +10,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, 
 from vulnbench_dagster.core.contract_classes import LITMUS, litmus_alias
 from vulnbench_dagster.core.errors import BadInput, explain, unknown
 from vulnbench_dagster.core.labels import GroundTruth, Label
-from vulnbench_dagster.core.paths import normalise
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
+from vulnbench_dagster.places.paths import normalise
 
 _NOT_CONTRACTS = {"lib", "script", "test"}
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from vulnbench_dagster.core.errors import BadInput, unknown
 from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.core.labels import GroundTruth, Label
-from vulnbench_dagster.core.paths import stem
 from vulnbench_dagster.core.source import language_of, read_source
-from vulnbench_dagster.core.tables import find_table
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
 from vulnbench_dagster.importers.fields import cwes
+from vulnbench_dagster.places.paths import stem
+from vulnbench_dagster.plumbing.tables import find_table
 
 _TRUTH = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
 _COLUMNS = ("name|case|^id$", "categ", "real|vulnerable", "cwe")

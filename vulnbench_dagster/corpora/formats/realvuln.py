@@ -7,10 +7,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from vulnbench_dagster.core.errors import BadInput, explain, unknown
 from vulnbench_dagster.core.labels import GroundTruth, Label
-from vulnbench_dagster.core.paths import normalise
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
 from vulnbench_dagster.importers.fields import line_number, severity, typed_cwes
+from vulnbench_dagster.places.paths import normalise
 
 _FILE = "ground-truth.json"
 

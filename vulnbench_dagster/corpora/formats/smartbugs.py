@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field, PositiveInt, TypeAdapter, ValidationError
 from vulnbench_dagster.core.contract_classes import DASP, dasp_class
 from vulnbench_dagster.core.errors import BadInput, explain, unknown
 from vulnbench_dagster.core.labels import GroundTruth, Label
-from vulnbench_dagster.core.paths import normalise
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
+from vulnbench_dagster.places.paths import normalise
 
 _FILE = "vulnerabilities.json"
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.labels import GroundTruth, Label
-from vulnbench_dagster.core.paths import normalise
-from vulnbench_dagster.core.tables import Table, find_table, truth_value
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
 from vulnbench_dagster.importers.base import Document
 from vulnbench_dagster.importers.fields import line_number, severity, typed_cwes
+from vulnbench_dagster.places.paths import normalise
+from vulnbench_dagster.plumbing.tables import Table, find_table, truth_value
 
 _COLUMNS = dict.fromkeys(("cwe", "location", "id", "vulnerable", "category", "severity", "description"), ())
 _ENDPOINT = re.compile(r"(?:([A-Za-z]+|\*)\s+)?((?:/|https?://)\S*?)(?:\s*\[(.*)\])?")

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import check_writable
 from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.audit_sets import Project, read_projects, select
@@ -11,6 +10,7 @@ from vulnbench_dagster.corpora.declaring import declare
 from vulnbench_dagster.datasets.options import DatasetOptions
 from vulnbench_dagster.datasets.sources import Fetched, Sources, register, target_name
 from vulnbench_dagster.datasets.steps.base import Step, Summary, data_set_file
+from vulnbench_dagster.plumbing.files import check_writable
 
 
 class CheckingOut(Step):

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from vulnbench_dagster.core import markdown
 from vulnbench_dagster.core.errors import BadInput, VulnbenchError
-from vulnbench_dagster.core.files import check_writable, write_atomically
 from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.audit_sets import dump, read_entries
 from vulnbench_dagster.datasets.curate import curate, curated
 from vulnbench_dagster.datasets.options import DatasetOptions
 from vulnbench_dagster.datasets.steps.base import Step, Summary, data_set_file
+from vulnbench_dagster.plumbing import markdown
+from vulnbench_dagster.plumbing.files import check_writable, write_atomically
 
 
 class Curating(Step):

@@ -8,12 +8,12 @@ from pydantic import Field
 
 from vulnbench_dagster.core.errors import VulnbenchError
 from vulnbench_dagster.core.evaluation import now
-from vulnbench_dagster.core.files import check_writable, write_atomically
 from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.audit_sets import Project, dump
 from vulnbench_dagster.datasets.options import DatasetOptions
 from vulnbench_dagster.datasets.steps.base import Step, Summary
+from vulnbench_dagster.plumbing.files import check_writable, write_atomically
 
 
 class Scraping(Step):

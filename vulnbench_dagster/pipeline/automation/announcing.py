@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-import httpx
+import httpx2
 
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.store.query import query
@@ -32,8 +32,8 @@ def announce(workspace: Workspace, spec: str, stage: str, problems: Sequence[str
     summary = {"text": text, "model": spec, "stage": stage, "results": results, "problems": list(problems)}
     if url := os.environ.get(WEBHOOK):
         try:
-            httpx.post(url, json=summary, timeout=10).raise_for_status()
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            cause = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+            httpx2.post(url, json=summary, timeout=10).raise_for_status()
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            cause = error.response.status_code if isinstance(error, httpx2.HTTPStatusError) else None
             return [text, f"The post to {WEBHOOK} failed: {cause or type(error).__name__}."]
     return [text]

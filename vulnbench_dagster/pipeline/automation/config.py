@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from vulnbench_dagster.core.files import read_toml
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import read_toml
 from vulnbench_dagster.providers import providers
 
 

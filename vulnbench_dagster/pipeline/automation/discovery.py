@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from vulnbench_dagster.core.axes import declared_models
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.secrets import redact
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.pipeline.automation.config import Automation
 from vulnbench_dagster.pipeline.automation.releases import Release, changing_releases, read_releases
+from vulnbench_dagster.plumbing.secrets import redact
 from vulnbench_dagster.providers import listed_models, parse_spec, providers
 
 

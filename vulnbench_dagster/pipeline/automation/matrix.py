@@ -3,11 +3,11 @@
 import time
 from collections.abc import Sequence
 
-from vulnbench_dagster.core.axes import declared_models
 from vulnbench_dagster.core.evaluation import Cell
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.targets import declared_targets
+from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.llm.budget import today
 from vulnbench_dagster.pipeline.automation.releases import read_releases
 from vulnbench_dagster.pipeline.launch import Launch

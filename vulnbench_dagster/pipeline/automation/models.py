@@ -2,10 +2,10 @@
 
 from datetime import date
 
-from vulnbench_dagster.core.axes import declared_models
-from vulnbench_dagster.core.declaring import editing, remove_table
 from vulnbench_dagster.core.errors import unknown
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.declarations.axes import declared_models
+from vulnbench_dagster.declarations.editing import editing, remove_table
 from vulnbench_dagster.pipeline.automation.releases import changing_releases, read_releases
 from vulnbench_dagster.providers import parse_spec
 

@@ -8,8 +8,8 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import read_text, write_atomically
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import read_text, write_atomically
 
 Stage = Literal["smoke", "matrix", "done", "rejected"]
 

@@ -7,11 +7,11 @@ from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.core.fingerprint import fingerprint
-from vulnbench_dagster.core.roots import line_up
 from vulnbench_dagster.core.source import read_source
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.corpus import Corpus, load_corpus
 from vulnbench_dagster.corpora.targets import find_target
+from vulnbench_dagster.places.roots import line_up
 
 MOST_LINES = 400
 _CONTEXT = 6

@@ -7,10 +7,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from vulnbench_dagster.core import markdown
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import check_writable, write_atomically
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing import markdown
+from vulnbench_dagster.plumbing.files import check_writable, write_atomically
 from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.page.code import Code
 from vulnbench_dagster.reports.page.contents import Report

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import httpx
+import httpx2
 
 from vulnbench_dagster.core.errors import BadInput, CellFailed
 
@@ -14,16 +14,16 @@ _GATEWAY_ERRORS = (502, 503, 504)
 
 @dataclass(frozen=True)
 class Site:
-    root: httpx.URL
+    root: httpx2.URL
     """Ends in a slash, so that `/shop` does not take in `/shop-admin`, nor port 80 port 8080."""
 
     @classmethod
     def permitted(cls, url: str, allowed_hosts: Iterable[str]) -> "Site":
         """Decides from the text alone: a refused URL is neither looked up nor contacted."""
         try:
-            parsed = httpx.URL(url)
+            parsed = httpx2.URL(url)
             usable = parsed.scheme in ("http", "https") and parsed.host and 0 < (parsed.port or 80) < 2**16
-        except (httpx.InvalidURL, ValueError):
+        except (httpx2.InvalidURL, ValueError):
             usable = False
         if not usable or parsed.userinfo or parsed.query:
             raise BadInput(
@@ -44,7 +44,7 @@ class Site:
     def origin(self) -> str:
         return f"{self.root.scheme}://{self.root.netloc.decode()}"
 
-    def holds(self, url: httpx.URL) -> bool:
+    def holds(self, url: httpx2.URL) -> bool:
         return f"{url}/".startswith(str(self))
 
     def down(self, cause: object) -> CellFailed:

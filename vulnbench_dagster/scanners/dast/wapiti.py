@@ -4,14 +4,14 @@ import re
 import tempfile
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from vulnbench_dagster.core.errors import CellFailed
-from vulnbench_dagster.core.files import read_text
 from vulnbench_dagster.core.findings import Unit
-from vulnbench_dagster.core.programs import find_program, last_words, run_program
 from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Report
 from vulnbench_dagster.importers.wapiti import WapitiJson
+from vulnbench_dagster.plumbing.files import read_text
+from vulnbench_dagster.plumbing.programs import find_program, last_words, run_program
 from vulnbench_dagster.scanners.base import Setup
 from vulnbench_dagster.scanners.dast.knobs import DastKnobs
 from vulnbench_dagster.scanners.dast.site import Site
@@ -76,7 +76,7 @@ class WapitiScan:
     def _check_app(self) -> None:
         # A test app's certificate is self-signed, and Wapiti does not check it either.
         try:
-            reply = httpx.get(self._site.root, verify=False, trust_env=False, timeout=60)
-        except httpx.HTTPError as error:
+            reply = httpx2.get(self._site.root, verify=False, trust_env=False, timeout=60)
+        except httpx2.HTTPError as error:
             raise self._site.down(error) from None
         self._site.check_answer(reply.status_code, reply.headers.get("location"), crawling=True)

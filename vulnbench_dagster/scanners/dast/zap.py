@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import httpx
+import httpx2
 
 from vulnbench_dagster.core.errors import CellFailed
 from vulnbench_dagster.core.findings import Unit
@@ -34,7 +34,7 @@ class _OutOfTime(Exception):
 
 
 class ZapScan:
-    def __init__(self, site: Site, knobs: DastKnobs, seeds: list[httpx.Request]) -> None:
+    def __init__(self, site: Site, knobs: DastKnobs, seeds: list[httpx2.Request]) -> None:
         self._site = site
         self._knobs = knobs
         self._seeds = seeds[: knobs.zap_seed_limit or None]
@@ -90,7 +90,7 @@ class ZapScan:
         if len(self._problems) == len(self._seeds):
             raise CellFailed(f"{self._site} serves no page of zap_seed_crawler: {self._problems[0].reason}")
 
-    def _send(self, seed: httpx.Request) -> str | None:
+    def _send(self, seed: httpx2.Request) -> str | None:
         """Why the page cannot be attacked, if it cannot."""
         try:
             status = _status(self._zap.core.send_request(as_text(seed), followredirects="false"))

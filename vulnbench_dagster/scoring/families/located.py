@@ -12,8 +12,8 @@ from vulnbench_dagster.analysis.related_cwes import related
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import Label
-from vulnbench_dagster.core.routes import segments
 from vulnbench_dagster.core.scorecard import Match, MatchOutcome
+from vulnbench_dagster.places.routes import segments
 from vulnbench_dagster.scoring.base import Family, Scored, Task, match_on
 from vulnbench_dagster.scoring.located_places import Places
 from vulnbench_dagster.scoring.metrics import breakdown, metrics_of

@@ -9,9 +9,9 @@ from vulnbench_dagster.analysis.related_cwes import related
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import Label
-from vulnbench_dagster.core.paths import stem
 from vulnbench_dagster.core.scorecard import Match
 from vulnbench_dagster.core.source import language_of
+from vulnbench_dagster.places.paths import stem
 from vulnbench_dagster.scoring.base import Family, Scored, Task, match_on
 from vulnbench_dagster.scoring.metrics import breakdown, metrics_of, ratio
 from vulnbench_dagster.scoring.translations import officially_fits

@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, RootModel
 
-from vulnbench_dagster.core.files import read_toml
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import read_toml
 
 
 class DeclaredModel(BaseModel):

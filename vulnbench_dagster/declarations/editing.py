@@ -9,8 +9,8 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import read_text, write_atomically
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.files import read_text, write_atomically
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import TypeVar
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.files import MAX_INPUT_BYTES
+from vulnbench_dagster.plumbing.files import MAX_INPUT_BYTES
 
 Columns = Mapping[str, tuple[str, ...]]
 """Each column's name, and the other headings that it goes by (lower case, letters only)."""

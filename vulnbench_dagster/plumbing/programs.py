@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from vulnbench_dagster.core.errors import CellFailed
-from vulnbench_dagster.core.secrets import environment_without_secrets, redact
+from vulnbench_dagster.plumbing.secrets import environment_without_secrets, redact
 
 
 def search_path() -> str:

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from vulnbench_dagster.core.paths import normalise
+from vulnbench_dagster.places.paths import normalise
 
 _ANCHORED = re.compile(r"\s*([/\\~]|file:|[A-Za-z]:|\.\.)")
 

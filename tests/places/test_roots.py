@@ -1,6 +1,6 @@
 import pytest
 
-from vulnbench_dagster.core.roots import line_up
+from vulnbench_dagster.places.roots import line_up
 
 SPELLINGS = [
     "a/x.py",

@@ -1,0 +1,1 @@
+"""What a workspace declares in `partitions/`, and edits to those files."""

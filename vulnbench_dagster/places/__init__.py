@@ -1,0 +1,1 @@
+"""Tells when two spellings of a path or a route mean the same place."""

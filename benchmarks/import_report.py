@@ -15,9 +15,9 @@ from benchmarks.ratio import Ratio, seconds
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.pipeline.imports import score_submissions, store_submissions
-from vulnbench_dagster.pipeline.intake import submit_to_target
-from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.engine.context import Context
+from vulnbench_dagster.imports.storing import score_submission, store_submission
+from vulnbench_dagster.imports.submissions import submit_to_target
 
 SMALL, LARGE = 10_000, 100_000
 FILES = 2_000
@@ -123,11 +123,11 @@ def _command(*arguments: str | Path, folder: Path) -> float:
 def _pipeline(report: Path, labels: Path) -> float:
     """What the command's assets do, without the start-up whose noise would drown a small report."""
     target = Target(name="app", ground_truth=labels)
-    launch = Launch(Workspace(Path(mkdtemp(dir=report.parent))), Settings(), {target.name: target})
+    context = Context(Workspace(Path(mkdtemp(dir=report.parent))), Settings(), {target.name: target})
     started = time.process_time()
-    submit_to_target(launch, target.name, report, None)
-    store_submissions(launch, target.name)
-    score_submissions(launch, target.name)
+    for submission in submit_to_target(context, target.name, report, None):
+        store_submission(context, submission)
+        score_submission(context, submission)
     return time.process_time() - started
 
 

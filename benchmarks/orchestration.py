@@ -21,7 +21,7 @@ def measure() -> Iterator[Ratio]:
         with open_instance(Workspace(Path(scratch))) as instance:
             steps = sum(len(instance.get_run_step_stats(run)) for run in instance.get_run_ids())
         # Without its marks, the command cannot tell that Dagster has nothing to do.
-        shutil.rmtree(Path(scratch, ".vulnbench/dagster/history/settled"))
+        shutil.rmtree(Path(scratch, ".vulnbench/dagster/history/shown"))
         again = seconds(*command, env=env)
         detail = f"{steps} steps in {again:.1f} s, start-up too; {first:.1f} s with their work"
         yield Ratio("Seconds of orchestration a step", again / steps, 0.3, detail=detail)

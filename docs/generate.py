@@ -5,9 +5,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from vulnbench_dagster import Workspace
 from vulnbench_dagster.cli.main import application
-from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.pipeline.catalogue import condition_rows, knob_rows
 from vulnbench_dagster.plumbing.markdown import table
 from vulnbench_dagster.store.schema import Column, relations
 
@@ -24,7 +23,8 @@ def pages() -> dict[Path, str]:
 
 def _conditions() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as empty:
-        conditions, knobs = condition_rows(Workspace(Path(empty))), knob_rows(Workspace(Path(empty)))
+        listing = Workspace(empty).list()
+    conditions, knobs = ([[*row.values()] for row in rows] for rows in (listing.conditions, listing.knobs))
     yield "# Conditions and knobs"
     yield table(("Condition", "Title", "Needs", "What it does"), conditions)
     yield "## Knobs"

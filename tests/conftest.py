@@ -46,13 +46,11 @@ def workspace(tmp_path_factory, monkeypatch, dead_url):
     for name in ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OLLAMA_HOST", "SEMGREP_URL"):
         monkeypatch.setenv(name, dead_url)
     monkeypatch.setenv("VULNBENCH_WORKSPACE", str(root))
-    monkeypatch.setattr("vulnbench_dagster.cli.listing.user_cache_path", lambda name: root / "cache")
+    monkeypatch.setattr(
+        "vulnbench_dagster.api.catalogue.user_cache_path", lambda name: root.with_suffix(".cache")
+    )
     monkeypatch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
-    before = set(os.environ)
-    yield Workspace(root)
-    for name in set(os.environ) - before:
-        if name.startswith("VULNBENCH_"):  # secret knobs that a command has moved here
-            del os.environ[name]
+    return Workspace(root)
 
 
 @pytest.fixture

@@ -2,10 +2,9 @@
 
 import dagster as dg
 
-from vulnbench_dagster.core.registry import modules
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.pipeline.launch import Launch
-from vulnbench_dagster.resources.launch import launch_resource
+from vulnbench_dagster.plugins import modules
+from vulnbench_dagster.resources.launch import Launch, resources
 
 
 def build(workspace: Workspace, launch: Launch | None = None) -> dg.Definitions:
@@ -15,9 +14,7 @@ def build(workspace: Workspace, launch: Launch | None = None) -> dg.Definitions:
         if hasattr(each, "definitions")
     ]
     # Model calls are concurrent inside a step; a process for each step would cost seconds and add nothing.
-    shell = dg.Definitions(
-        resources={"launch": launch_resource(workspace, launch)}, executor=dg.in_process_executor
-    )
+    shell = dg.Definitions(resources=resources(workspace, launch), executor=dg.in_process_executor)
     return dg.Definitions.merge(shell, *parts)
 
 

@@ -1,4 +1,4 @@
-"""Materializes assets from the command line, on the instance that the UI shows."""
+"""Materializes assets in the caller's process, on the instance that the UI shows."""
 
 import logging
 import warnings
@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import dagster as dg
 
@@ -14,29 +15,50 @@ from vulnbench_dagster.assets.jobs import model_assets, target_assets
 from vulnbench_dagster.assets.keys import WAREHOUSE, findings_key, scan_key, scorecard_key
 from vulnbench_dagster.assets.warehouse import table_key
 from vulnbench_dagster.core.errors import VulnbenchError
-from vulnbench_dagster.core.evaluation import Cell
+from vulnbench_dagster.core.evaluation import Cell, Evaluation
 from vulnbench_dagster.core.scorecard import Result
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.targets import known_targets, remember
 from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.definitions import build
+from vulnbench_dagster.engine.cells import record_failure
+from vulnbench_dagster.engine.context import Context
+from vulnbench_dagster.imports.submissions import Submission
 from vulnbench_dagster.partitions import partition_key, register
-from vulnbench_dagster.pipeline.failures import record_failure
-from vulnbench_dagster.pipeline.launch import Launch
 from vulnbench_dagster.resources.instance import dagster_home, open_instance, storage_errors
-from vulnbench_dagster.resources.launch import run_config
+from vulnbench_dagster.resources.launch import Launch, run_config
 from vulnbench_dagster.store.derived import read_queries
 from vulnbench_dagster.store.publisher import publish
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Ran:
+    """What one Dagster run came to."""
+
+    values: list[object]
+    failures: dict[str, str]
+    """Why each failed step failed."""
+
+    def of(self, kind: type[T]) -> list[T]:
+        return [value for value in self.values if isinstance(value, kind)]
+
+    def check(self) -> None:
+        if self.failures:
+            raise VulnbenchError(" ".join(self.failures.values()))
 
 
 @dataclass(frozen=True)
 class Launcher:
-    launch: Launch
+    context: Context
     instance: dg.DagsterInstance
     job: dg.JobDefinition
+    inbox: list[object]
+    """Where the steps of the present run leave their values."""
 
     def register(self, targets: Sequence[str] = (), models: Sequence[str] = ()) -> None:
-        with self.launch.workspace.lock("dagster"):
+        with self.context.workspace.lock("dagster"):
             register(self.instance, targets, models)
 
     def materialize(
@@ -44,11 +66,12 @@ class Launcher:
         assets: Sequence[dg.AssetKey],
         partition: str | None = None,
         ops: Mapping[str, object] | None = None,
-    ) -> dict[str, str]:
-        """One run; `ops` is the configuration of its steps. Returns why each failed step failed."""
+    ) -> Ran:
+        """One run; `ops` is the configuration of its steps."""
+        self.inbox.clear()
         quiet = {"console": {"config": {"log_level": "DEBUG" if _is_debugging() else "CRITICAL"}}}
         result = self.job.execute_in_process(
-            run_config=run_config(self.launch.settings) | {"loggers": quiet, "ops": ops or {}},
+            run_config=run_config(self.context.settings) | {"loggers": quiet, "ops": ops or {}},
             instance=self.instance,
             asset_selection=assets,
             partition_key=partition,
@@ -61,31 +84,39 @@ class Launcher:
             for reason in failures.values()
         ):
             raise KeyboardInterrupt
-        return failures if failures or result.success else {"": f"Dagster run {result.run_id} failed."}
+        if not (failures or result.success):
+            failures = {"": f"Dagster run {result.run_id} failed."}
+        return Ran(list(self.inbox), failures)
 
     def publish(self) -> None:
         """A broken SQL asset is reported and fails nothing else."""
-        failures = self.materialize([WAREHOUSE, *map(table_key, read_queries(self.launch.workspace))])
+        failures = self.materialize(
+            [WAREHOUSE, *map(table_key, read_queries(self.context.workspace))]
+        ).failures
         if reason := failures.get(WAREHOUSE.to_python_identifier()):
             raise VulnbenchError(reason)
         for reason in failures.values():
-            self.launch.progress.say(reason)
+            self.context.progress.say(reason)
 
 
 @contextmanager
-def launching(launch: Launch) -> Iterator[Launcher]:
+def launching(context: Context, submissions: Sequence[Submission] = ()) -> Iterator[Launcher]:
     """Publishes the database when the block ends, also after Ctrl-C."""
-    with warnings.catch_warnings(), storage_errors(), open_instance(launch.workspace) as instance:
+    workspace = context.workspace
+    with warnings.catch_warnings(), storage_errors(), open_instance(workspace) as instance:
         warnings.filterwarnings("ignore", module="dagster|vulnbench_dagster")
-        for target in launch.targets.values():
-            remember(launch.workspace, target)
-        job = build(launch.workspace, launch).resolve_implicit_global_asset_job_def()
-        launcher = Launcher(launch, instance, job)
+        for target in context.targets.values():
+            remember(workspace, target)
+        inbox: list[object] = []
+        job = build(
+            workspace, Launch(context, submissions, inbox.extend)
+        ).resolve_implicit_global_asset_job_def()
+        launcher = Launcher(context, instance, job, inbox)
         try:
             yield launcher
         except BaseException:
             with suppress(VulnbenchError, OSError):
-                publish(launch.workspace)
+                publish(workspace)
             raise
         launcher.publish()
 
@@ -97,39 +128,51 @@ def prepare_ui(workspace: Workspace) -> Path:
     return dagster_home(workspace)
 
 
-def run_cells(launch: Launch, cells: Sequence[Cell]) -> list[Result]:
-    with launching(launch) as launcher:
-        return materialize_cells(launcher, cells)
+def run_targets(
+    context: Context,
+    assets: Sequence[dg.AssetKey],
+    ops: Mapping[str, Mapping[str, object]],
+    submissions: Sequence[Submission] = (),
+) -> dict[str, Ran]:
+    """One run for each target in `ops`."""
+    with launching(context, submissions) as launcher:
+        launcher.register(targets=list(ops))
+        return {target: launcher.materialize(assets, target, steps) for target, steps in ops.items()}
 
 
-def materialize_cells(launcher: Launcher, cells: Sequence[Cell]) -> list[Result]:
+def run_cells(context: Context, cells: Sequence[Cell]) -> list[Result]:
     """One run for each target, then one for each target and model: Dagster cannot mix the two."""
-    launch = launcher.launch
-    launcher.register([cell.target for cell in cells], [cell.model for cell in cells if cell.model])
     runs: dict[tuple[str, str | None], list[Cell]] = defaultdict(list)
     for cell in cells:
         runs[cell.target, None].append(cell)
         if cell.model:
             runs[cell.target, cell.model].append(cell)
-    for (target, model), members in runs.items():
-        chosen = [launch.condition(name) for name in dict.fromkeys(cell.condition for cell in members)]
-        assets = model_assets(chosen) if model else target_assets(chosen)
-        failures = launcher.materialize(assets, partition_key(target, model))
-        for cell in members:
-            if cell.model == model and cell not in launch.results:
-                launch.results[cell] = [record_failure(launch, cell, _cause(launch, cell, failures))]
-    return [result for cell in cells for result in launch.results[cell]]
+    results: dict[Cell, list[Result]] = {}
+    with launching(context) as launcher:
+        launcher.register([cell.target for cell in cells], [cell.model for cell in cells if cell.model])
+        for (target, model), members in runs.items():
+            chosen = [context.condition(name) for name in dict.fromkeys(cell.condition for cell in members)]
+            assets = model_assets(chosen) if model else target_assets(chosen)
+            ran = launcher.materialize(assets, partition_key(target, model))
+            results |= {cell: _results_of(context, cell, ran) for cell in members if cell.model == model}
+    return [result for cell in cells for result in results[cell]]
 
 
-def _cause(launch: Launch, cell: Cell, failures: dict[str, str]) -> str:
-    scanner = launch.condition(cell.condition).scanner
+def _results_of(context: Context, cell: Cell, ran: Ran) -> list[Result]:
+    """No cell goes missing from a run: one whose steps gave nothing is a failure."""
+    if results := [each for each in ran.of(Result) if each.evaluation.cell == cell]:
+        return results
+    scanner = context.condition(cell.condition).scanner
     own = [
         findings_key(cell.condition),
         scorecard_key(cell.condition),
         *([scan_key(scanner.name)] if scanner else []),
     ]
-    reasons = [failures[step] for key in own if (step := key.to_python_identifier()) in failures]
-    return next(iter([*reasons, *failures.values()]), "Its steps did not run.")
+    reasons = [ran.failures[step] for key in own if (step := key.to_python_identifier()) in ran.failures]
+    reason = next(iter([*reasons, *ran.failures.values()]), "Its steps did not run.")
+    return [
+        record_failure(context, cell, reason, store=all(each.cell != cell for each in ran.of(Evaluation)))
+    ]
 
 
 def _reason(event: dg.DagsterEvent) -> str:

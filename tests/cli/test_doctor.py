@@ -9,9 +9,8 @@ from tests.support.needs import ROOT
 from tests.support.provider import KEY
 from tests.support.repositories import commit_files
 from tests.support.zap import KEY as ZAP_KEY
-from vulnbench_dagster.cli import checking
-from vulnbench_dagster.cli.commands.doctor import DoctorOptions
-from vulnbench_dagster.cli.doctoring import checks_for
+from vulnbench_dagster import Workspace
+from vulnbench_dagster.cli.interactive import remedies
 
 
 def doctor(*flags, expect):
@@ -107,12 +106,13 @@ def test_prose_labels_need_a_judge(tmp_path, monkeypatch):
 def test_a_remedy_that_does_not_help_is_offered_once(workspace, programs, monkeypatch, capsys):
     programs("pipx")
     asked = []
-    monkeypatch.setattr(checking, "confirm", lambda question: not asked.append(question))
-    options = DoctorOptions(target=["demo-contracts"], condition=["B4"])
-    checks = checking.check_and_offer(lambda: checks_for(workspace, options))
+    monkeypatch.setattr(remedies, "confirm", lambda question: not asked.append(question))
+    checks = remedies.check_and_offer(
+        lambda: Workspace().doctor(targets=["demo-contracts"], conditions=["B4"])
+    )
     assert asked == ["Run `pipx install slither-analyzer`?"]
     assert "ended with code 1" in capsys.readouterr().err
-    assert "slither" in [check.subject for check in checking.problems(checks)]
+    assert "slither" in [check.subject for check in remedies.problems(checks)]
 
 
 def test_a_running_zap_is_asked_for_its_version(zap, dead_url):

@@ -15,9 +15,9 @@ from vulnbench_dagster.core.knobs import SampleKnobs
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.source import View
 from vulnbench_dagster.core.workspace import BUNDLED, Workspace
-from vulnbench_dagster.pipeline.estimate import estimate
-from vulnbench_dagster.pipeline.launch import Launch
-from vulnbench_dagster.pipeline.plan import plan
+from vulnbench_dagster.engine.context import Context
+from vulnbench_dagster.engine.estimate import estimate
+from vulnbench_dagster.engine.plan import plan
 from vulnbench_dagster.store.loading import load_outcome
 
 PRELUDE = """import json, os, sys
@@ -228,9 +228,9 @@ def test_an_unknown_cost_fits_no_budget_and_no_estimate(agent, suite, more, keys
     for limit in ("budget", "daily_budget"):
         with pytest.raises(BadInput, match="a budget cannot be kept"):
             run_cell(shop, suite.target, "mine", model, **{limit: 100})
-    launch = Launch(shop, Settings(), {"suite": suite.target})
-    cells = plan(launch, ["suite"], [model] if model else [], ["mine"])
-    assert estimate(launch, cells).total.cost_usd is None
+    context = Context(shop, Settings(), {"suite": suite.target})
+    cells = plan(context, ["suite"], [model] if model else [], ["mine"])
+    assert estimate(context, cells).total.cost_usd is None
     assert not (shop.state / "raw").exists()
 
 

@@ -10,7 +10,7 @@ from vulnbench_dagster.corpora.labels import read_labels
 from vulnbench_dagster.corpora.summary import marks
 from vulnbench_dagster.corpora.targets import target_from
 from vulnbench_dagster.corpora.tree import is_wanted
-from vulnbench_dagster.scoring import families
+from vulnbench_dagster.scoring.families import families
 
 APPS = catalog().apps
 OURS = [name for name, app in APPS.items() if app.labels_from == "bundled"]

@@ -12,8 +12,8 @@ from vulnbench_dagster.corpora.labels import read_labels
 from vulnbench_dagster.importers import importers, parse_report
 from vulnbench_dagster.importers.base import Document
 from vulnbench_dagster.importers.saved_scan import saved_scan
-from vulnbench_dagster.scoring import families
 from vulnbench_dagster.scoring.base import Task
+from vulnbench_dagster.scoring.families import families
 
 
 def document(content):

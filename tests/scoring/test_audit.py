@@ -11,7 +11,8 @@ from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import GroundTruth, Label
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.llm.model import Model, Origin
+from vulnbench_dagster.llm.model import Model
+from vulnbench_dagster.llm.orders import Origin
 from vulnbench_dagster.llm.session import Session
 from vulnbench_dagster.providers.mock import Mock
 from vulnbench_dagster.scoring.base import Task

@@ -9,8 +9,8 @@ from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import GroundTruth, Label
 from vulnbench_dagster.corpora.corpus import Corpus
 from vulnbench_dagster.corpora.labels import label_formats
-from vulnbench_dagster.scoring import families
 from vulnbench_dagster.scoring.base import Task
+from vulnbench_dagster.scoring.families import families
 
 # So few places and CWEs that findings keep contending for labels.
 FILES = ("a/x.py", "a/y.py", "b/z.py")

@@ -13,7 +13,7 @@ from vulnbench_dagster.cli.main import run
 
 _FILE_EVENTS = {"open", "os.rename", "os.mkdir", "os.symlink", "shutil.copyfile", "sqlite3.connect"}
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(["vulnbench_dagster.launcher", "vulnbench_dagster.cli.running", "ollama"])
+_forks.set_forkserver_preload(["vulnbench_dagster.launcher", "vulnbench_dagster.api.run", "ollama"])
 
 
 class Fuse:

@@ -5,9 +5,9 @@ import json
 from tests.support.commands import vulnbench
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.targets import Target
-from vulnbench_dagster.pipeline.imports import score_submissions, store_submissions
-from vulnbench_dagster.pipeline.intake import submit_to_target
-from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.engine.context import Context
+from vulnbench_dagster.imports.storing import score_submission, store_submission
+from vulnbench_dagster.imports.submissions import submit_to_target
 
 
 def saved(path, content):
@@ -57,10 +57,16 @@ def realvuln_labels(*entries, app="shop"):
 def score_report(workspace, report, labels, *, tool=None, policy=None, **target):
     """What the assets of `vulnbench score` do. Returns a result for each repeat and tool."""
     targets = {"app": Target(name="app", ground_truth=labels, **target)}
-    launch = Launch(workspace, Settings(policy=policy), targets)
-    submit_to_target(launch, "app", report, tool, narrow="source" in target)
-    store_submissions(launch, "app")
-    return score_submissions(launch, "app")
+    context = Context(workspace, Settings(policy=policy), targets)
+    return stored_and_scored(
+        context, submit_to_target(context, "app", report, tool, narrow="source" in target)
+    )
+
+
+def stored_and_scored(context, submissions):
+    for each in submissions:
+        store_submission(context, each)
+    return [score_submission(context, each) for each in submissions]
 
 
 def scored(workspace, *arguments, expect=0):

@@ -3,23 +3,21 @@
 import json
 
 from tests.support.commands import vulnbench
+from tests.support.imports import stored_and_scored
 from tests.support.needs import shared_data
 from tests.support.suites import cwe_of
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.targets import remember
-from vulnbench_dagster.pipeline.imports import score_submissions, store_submissions
-from vulnbench_dagster.pipeline.intake import submit_to_target
-from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.engine.context import Context
+from vulnbench_dagster.imports.submissions import submit_to_target
 
 
 def imported(workspace, target, report, tool, policy=None):
     """What `vulnbench score` does."""
     remember(workspace, target)
-    launch = Launch(workspace, Settings(policy=policy), {target.name: target})
-    submit_to_target(launch, target.name, report, tool)
-    store_submissions(launch, target.name)
-    return score_submissions(launch, target.name)
+    context = Context(workspace, Settings(policy=policy), {target.name: target})
+    return stored_and_scored(context, submit_to_target(context, target.name, report, tool))
 
 
 def flagging(workspace, suite, tool, cases, *, name="suite", policy=None, message="tainted", errors=()):

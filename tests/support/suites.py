@@ -6,10 +6,9 @@ from pathlib import Path
 
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.targets import Target
-from vulnbench_dagster.pipeline.detect import detect
-from vulnbench_dagster.pipeline.launch import Launch
-from vulnbench_dagster.pipeline.plan import plan
-from vulnbench_dagster.pipeline.score import score_cell
+from vulnbench_dagster.engine.cells import evaluate_cell, score_cell
+from vulnbench_dagster.engine.context import Context
+from vulnbench_dagster.engine.plan import plan
 
 KINDS = (("sqli", 89, "db.execute"), ("cmdi", 78, "os.system"))
 
@@ -69,10 +68,10 @@ def make_suite(folder, size=8):
 
 def run_cell(workspace, target, condition, model=None, knobs=None, **settings):
     """What the findings and scorecard assets do, for one cell. Returns its first result."""
-    launch = Launch(workspace, Settings(knobs=knobs or {}, **settings), {target.name: target})
-    [cell] = plan(launch, [target.name], [model] if model else [], [condition])
-    detect(launch, cell)
-    return score_cell(launch, cell)[0]
+    context = Context(workspace, Settings(knobs=knobs or {}, **settings), {target.name: target})
+    [cell] = plan(context, [target.name], [model] if model else [], [condition])
+    evaluate_cell(context, cell)
+    return score_cell(context, cell)[0]
 
 
 def counts(result):

@@ -5,14 +5,13 @@ from inspect import getdoc
 
 import dagster as dg
 
-from vulnbench_dagster.assets.failures import as_failure
+from vulnbench_dagster.assets.metadata import as_failure
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.datasets.steps.base import Step
 from vulnbench_dagster.datasets.steps.checking_out import CheckingOut
 from vulnbench_dagster.datasets.steps.curating import Curating
 from vulnbench_dagster.datasets.steps.scraping import Scraping
-from vulnbench_dagster.pipeline.launch import Launch
-from vulnbench_dagster.resources.launch import config_schema
+from vulnbench_dagster.resources.launch import Launch, config_schema
 
 WHOLE = "nothing_failed"
 
@@ -52,8 +51,9 @@ def _asset(kind: type[Step], after: Sequence[type[Step]] = ()) -> dg.AssetsDefin
     ) -> Iterator[dg.MaterializeResult[None]]:
         with as_failure():
             step = kind.of(context.op_execution_context.op_config)
-            step.check(launch.workspace)
-            summary = launch.datasets[kind.makes] = step.run(launch.workspace, launch.progress)
+            step.check(launch.context.workspace)
+            summary = step.run(launch.context.workspace, launch.context.progress)
+        launch.give_back([summary])
         rows = [dg.TableRecord(dict(zip(summary.columns, row, strict=True))) for row in summary.rows]
         columns = dg.TableSchema([dg.TableColumn(name) for name in summary.columns])
         check = dg.AssetCheckResult(

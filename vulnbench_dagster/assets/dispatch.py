@@ -8,10 +8,11 @@ from typing import Any
 import dagster as dg
 
 from vulnbench_dagster.assets.jobs import model_assets, target_assets
+from vulnbench_dagster.automation.due import DueWork, Partition, Work
 from vulnbench_dagster.conditions.base import Condition
 from vulnbench_dagster.core.fingerprint import fingerprint
+from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.partitions import partition_key, register
-from vulnbench_dagster.pipeline.automation.agenda import Agenda, Partition, Work
 from vulnbench_dagster.resources.launch import run_config
 from vulnbench_dagster.resources.pools import pool_limit, pool_of
 
@@ -30,6 +31,7 @@ def running_partitions(instance: dg.DagsterInstance) -> set[Partition]:
 
 @dataclass
 class Dispatch:
+    workspace: Workspace
     instance: dg.DagsterInstance
     loaded: Mapping[str, Condition[Any]]
     """The conditions that the code location has assets for."""
@@ -37,19 +39,19 @@ class Dispatch:
     prepared: set[str]
     """Assets of targets that were asked for on behalf of model cells. Each is asked for once."""
 
-    def requests(self, agenda: Agenda, now: float) -> list[dg.RunRequest]:
-        """Notes each launch in the agenda's attempts. A target's own run goes before those of its models."""
+    def requests(self, due: DueWork, now: float) -> list[dg.RunRequest]:
+        """Notes each launch in the attempts. A target's own run goes before those of its models."""
         requests = []
-        for work in sorted(agenda.due, key=lambda work: work.model is not None):
+        for work in sorted(due.runs, key=lambda work: work.model is not None):
             if new := [name for name in work.conditions if name not in self.loaded]:
-                agenda.notes.append(f"Reload the code location: it does not have {', '.join(new)} yet.")
+                due.notes.append(f"Reload the code location: it does not have {', '.join(new)} yet.")
             chosen = [self.loaded[name] for name in work.conditions if name in self.loaded]
             if not chosen or (work.target, None) in self.running:
                 continue
             if work.model and (absent := self._absent(work.target, target_assets(chosen))):
                 requests.append(self._request(work, None, absent))
             elif self._has_room(work.model):
-                agenda.attempts[work.key] = work.attempts.launched(now)
+                due.attempts[work.key] = work.attempts.launched(now)
                 assets = model_assets(chosen) if work.model else target_assets(chosen)
                 requests.append(self._request(work, work.model, assets))
         return requests
@@ -63,9 +65,12 @@ class Dispatch:
 
     def _has_room(self, model: str | None) -> bool:
         """A run that could only wait for its provider would keep other providers' runs in the queue."""
-        pool = pool_of(model)
+        pool = pool_of(self.workspace, model)
         limit = pool_limit(self.instance, pool) if pool else None
-        return limit is None or Counter(pool_of(other) for _, other in self.running)[pool] < limit
+        return (
+            limit is None
+            or Counter(pool_of(self.workspace, other) for _, other in self.running)[pool] < limit
+        )
 
     def _request(self, work: Work, model: str | None, assets: Sequence[dg.AssetKey]) -> dg.RunRequest:
         register(self.instance, [work.target], filter(None, [model]))

@@ -14,7 +14,7 @@ from vulnbench_dagster.assets.keys import (
     scan_key,
     scorecard_key,
 )
-from vulnbench_dagster.conditions import conditions, find_condition
+from vulnbench_dagster.conditions import conditions, find_condition, is_broken
 from vulnbench_dagster.conditions.base import Condition
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.declarations.axes import declared_conditions
@@ -22,7 +22,11 @@ from vulnbench_dagster.declarations.axes import declared_conditions
 
 def definitions(workspace: Workspace) -> dg.Definitions:
     known = conditions(workspace)
-    enabled = [find_condition(known, name) for name in declared_conditions(workspace).enabled]
+    enabled = [
+        find_condition(workspace, known, name)
+        for name in declared_conditions(workspace).enabled
+        if not is_broken(workspace, known, name)
+    ]
     jobs = [
         dg.define_asset_job(
             TARGET_JOB,
@@ -38,7 +42,7 @@ def definitions(workspace: Workspace) -> dg.Definitions:
 
 def target_assets(chosen: Sequence[Condition[Any]]) -> list[dg.AssetKey]:
     """What must run once for a target, before its model cells."""
-    scans = dict.fromkeys(scan_key(each.scanner.name) for each in chosen if each.scanner)
+    scans = dict.fromkeys(scan_key(each.shared_scanner.name) for each in chosen if each.shared_scanner)
     return [CORPUS, GROUND_TRUTH, *scans, *_cell_assets(each for each in chosen if not each.uses_model)]
 
 

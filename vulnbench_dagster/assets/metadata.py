@@ -1,9 +1,12 @@
-"""What the UI shows of an evaluation and of a scorecard."""
+"""What the UI shows of an evaluation, a scorecard and an error."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import dagster as dg
 
+from vulnbench_dagster.core.errors import VulnbenchError
 from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.scorecard import Result
 
@@ -42,3 +45,11 @@ def _rounded(value: float | None) -> float | None:
 
 def _known(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
+
+
+@contextmanager
+def as_failure() -> Iterator[None]:
+    try:
+        yield
+    except VulnbenchError as error:
+        raise dg.Failure(str(error), allow_retries=False) from None

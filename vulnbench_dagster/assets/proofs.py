@@ -5,14 +5,16 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from vulnbench_dagster.assets.failures import as_failure
 from vulnbench_dagster.assets.keys import GROUND_TRUTH, PROOFS
+from vulnbench_dagster.assets.metadata import as_failure
 from vulnbench_dagster.core.errors import NotApplicable
-from vulnbench_dagster.core.fingerprint import code_version, fingerprint
+from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.corpora.proving import prove
+from vulnbench_dagster.engine.code_hash import code_hash
+from vulnbench_dagster.engine.verify import verify
 from vulnbench_dagster.partitions import TARGETS
-from vulnbench_dagster.pipeline.launch import Launch
-from vulnbench_dagster.pipeline.verify import verify
+from vulnbench_dagster.resources.launch import Launch
 
 PROOFS_HOLD = "proofs_hold"
 
@@ -26,7 +28,7 @@ def definitions(workspace: Workspace) -> dg.Definitions:
     deps=[GROUND_TRUTH],
     partitions_def=TARGETS,
     group_name="targets",
-    code_version=code_version("corpora/proving.py", "scanners/forge_test.py", "scanners/foundry.py"),
+    code_version=code_hash(prove),
     description="How each label's Foundry proof ended. `vulnbench verify` materializes it.",
     check_specs=[
         dg.AssetCheckSpec(
@@ -39,13 +41,14 @@ def proofs(
 ) -> Iterator[dg.MaterializeResult[None]]:
     with as_failure():
         try:
-            results = verify(launch, context.partition_key)
+            results = verify(launch.context, context.partition_key)
         except NotApplicable as reason:
             yield dg.MaterializeResult(
                 metadata={"status": "not_applicable", "reason": str(reason)},
                 check_results=[dg.AssetCheckResult(passed=True, description=str(reason))],
             )
             return
+    launch.give_back(results)
     counts = Counter(proof.status for proof in results)
     rows = [
         dg.TableRecord({"label": proof.label_id, "status": proof.status, "reason": proof.reason})

@@ -2,11 +2,12 @@
 
 import dagster as dg
 
-from vulnbench_dagster.assets.failures import as_failure
+from vulnbench_dagster.assets.metadata import as_failure
+from vulnbench_dagster.automation.config import read_automation
+from vulnbench_dagster.automation.discovery import discover, record
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.pipeline.automation.config import read_automation
-from vulnbench_dagster.pipeline.automation.discovery import discover, record
+from vulnbench_dagster.plumbing.secrets import Keys
 
 
 def definitions(workspace: Workspace) -> dg.Definitions:
@@ -15,9 +16,9 @@ def definitions(workspace: Workspace) -> dg.Definitions:
         description="What the providers list. A release that fits a pattern in resources/automation.toml "
         "gets a smoke test from the sensor, and then the whole matrix.",
     )
-    def model_releases() -> dg.MaterializeResult[None]:
+    def model_releases(keys: dg.ResourceParam[Keys]) -> dg.MaterializeResult[None]:
         with as_failure():
-            record(workspace, found := discover(workspace, read_automation(workspace)))
+            record(workspace, found := discover(workspace, read_automation(workspace), keys))
         return dg.MaterializeResult(
             metadata={"releases": list(found.releases), "notes": found.notes, "failures": found.failures}
         )
@@ -27,7 +28,7 @@ def definitions(workspace: Workspace) -> dg.Definitions:
     def new_models(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Asks the providers for their models, and launches a run only when a list has changed."""
         config = read_automation(workspace)
-        found = discover(workspace, config)
+        found = discover(workspace, config, Keys())
         for failure in found.failures:
             context.log.warning(failure)
         usual = "No list has changed." if config.patterns else "resources/automation.toml has no patterns."

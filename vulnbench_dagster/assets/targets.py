@@ -7,15 +7,17 @@ from dataclasses import asdict
 import dagster as dg
 
 from vulnbench_dagster.analysis.blinding.leftovers import Leftover
-from vulnbench_dagster.assets.failures import as_failure
 from vulnbench_dagster.assets.keys import CORPUS, GROUND_TRUTH
+from vulnbench_dagster.assets.metadata import as_failure
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.fingerprint import code_version
 from vulnbench_dagster.core.source import language_of
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.corpora.corpus import load_corpus
+from vulnbench_dagster.corpora.labels import label_formats
+from vulnbench_dagster.engine.code_hash import code_hash
+from vulnbench_dagster.engine.hints import hints_left
 from vulnbench_dagster.partitions import TARGETS
-from vulnbench_dagster.pipeline.hints import hints_left
-from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.resources.launch import Launch
 from vulnbench_dagster.store.saving import save_labels
 
 LABELS_FIT = "labels_fit_source"
@@ -31,7 +33,7 @@ def definitions(workspace: Workspace) -> dg.Definitions:
     key=CORPUS,
     partitions_def=TARGETS,
     group_name="targets",
-    code_version=code_version("corpora/*.py"),
+    code_version=code_hash(load_corpus),
     description="The source files that detectors examine. Its data version is their hash.",
     check_specs=[
         dg.AssetCheckSpec(
@@ -43,8 +45,8 @@ def corpus(
     context: dg.AssetExecutionContext, launch: dg.ResourceParam[Launch]
 ) -> Iterator[dg.MaterializeResult[None]]:
     with as_failure():
-        loaded = launch.corpus(context.partition_key)
-        hints = hints_left(launch, context.partition_key)
+        loaded = launch.context.corpus(context.partition_key)
+        hints = hints_left(launch.context, context.partition_key)
     yield dg.MaterializeResult(
         check_results=[_hints_check(hints)],
         data_version=dg.DataVersion(loaded.hash_of(loaded.files) or "no source"),
@@ -71,7 +73,7 @@ def _hints_check(hints: list[Leftover] | None) -> dg.AssetCheckResult:
     key=GROUND_TRUTH,
     partitions_def=TARGETS,
     group_name="targets",
-    code_version=code_version("corpora/formats/*"),
+    code_version=code_hash(*label_formats().values()),
     description="The target's labels. Only scoring reads them; no detector does.",
     check_specs=[
         dg.AssetCheckSpec(LABELS_FIT, asset=GROUND_TRUTH, description="The labels are those of this source.")
@@ -81,12 +83,12 @@ def ground_truth(
     context: dg.AssetExecutionContext, launch: dg.ResourceParam[Launch]
 ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
     try:
-        loaded = launch.corpus(context.partition_key)
+        loaded = launch.context.corpus(context.partition_key)
     except BadInput as error:
         yield dg.AssetCheckResult(passed=False, check_name=LABELS_FIT, description=str(error))
         raise dg.Failure(str(error), allow_retries=False) from None
     truth = loaded.truth
-    save_labels(launch.workspace, context.partition_key, truth)
+    save_labels(launch.context.workspace, context.partition_key, truth)
     real = sum(label.vulnerable for label in truth.labels)
     yield dg.MaterializeResult(
         data_version=dg.DataVersion(truth.hash),

@@ -2,7 +2,6 @@
 
 import dagster as dg
 
-from vulnbench_dagster.assets.failures import as_failure
 from vulnbench_dagster.assets.keys import (
     IMPORTED_SCORECARD,
     PROOFS,
@@ -11,6 +10,7 @@ from vulnbench_dagster.assets.keys import (
     plain_name,
     scorecard_key,
 )
+from vulnbench_dagster.assets.metadata import as_failure
 from vulnbench_dagster.conditions import conditions
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.fingerprint import fingerprint

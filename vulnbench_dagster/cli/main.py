@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from vulnbench_dagster.cli import commands
-from vulnbench_dagster.cli.terminal import can_ask, complain
+from vulnbench_dagster.cli.render.terminal import can_ask, complain
 from vulnbench_dagster.core.errors import BadInput, VulnbenchError
 
 INTERRUPTED = 130
@@ -49,7 +49,7 @@ def run(arguments: Sequence[str]) -> int:
         logging.getLogger("vulnbench_dagster").setLevel(logging.DEBUG)
     try:
         if not arguments and can_ask():
-            from vulnbench_dagster.cli.interactive import session
+            from vulnbench_dagster.cli.interactive.session import session
 
             return session()
         return application(next(iter(arguments), None))(arguments, exit_on_error=False) or 0

@@ -1,12 +1,13 @@
 """What a condition implements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Generic, Self
 
 from vulnbench_dagster.conditions.workbench import K, Workbench
 from vulnbench_dagster.core.findings import Outcome
-from vulnbench_dagster.core.fingerprint import code_version
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.scanners.base import Needs, Scanner
 
@@ -25,6 +26,11 @@ class Condition(ABC, Generic[K]):
     needs: Needs = "source"
     is_unmetered: bool = False
     """It may spend money through calls that the journal does not see, so its cost is unknown."""
+    base: str | None = None
+    """For one of `partitions/conditions.toml`: the condition that it is made from."""
+    prompt_file: Path | None = None
+    presets: Mapping[str, Any] = MappingProxyType({})
+    """Knob values that go with its name."""
 
     @classmethod
     def instances(cls, workspace: Workspace) -> Sequence[Self]:
@@ -32,10 +38,11 @@ class Condition(ABC, Generic[K]):
         return [cls()]
 
     @property
-    def version(self) -> str:
-        """Of its module, the files whose names start as the module's does, and the shared steps."""
-        module = type(self).__module__.split(".", 1)[1].replace(".", "/")
-        return code_version(f"{module}*", f"{module}/*", "conditions/steps/*")
+    def shared_scanner(self) -> type[Scanner[Any]] | None:
+        """Its scanner, unless its presets make the scan one of its own."""
+        return (
+            None if self.scanner and self.presets.keys() & self.scanner.knobs.model_fields else self.scanner
+        )
 
     def check(self, bench: Workbench[K]) -> None:
         """Runs before any work, with no model or scan. Raises `BadInput` or `NotApplicable`."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 from vulnbench_dagster.core.brief import Brief
@@ -11,6 +12,7 @@ from vulnbench_dagster.core.source import MAX_SOURCE_BYTES, SourceFile, View
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.importers.base import Report
 from vulnbench_dagster.llm.session import Ask, Session
+from vulnbench_dagster.plumbing.secrets import Keys
 
 K = TypeVar("K", bound=Knobs)
 T = TypeVar("T")
@@ -24,6 +26,9 @@ class Workbench(Generic[K]):
     brief: Brief = field(default_factory=Brief)
     session: Session | None = None
     report: Report | None = None
+    keys: Keys = field(default_factory=Keys)
+    fresh_since: datetime | None = None
+    """Nothing that was kept before this moment may be reused."""
     trace: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     tool_versions: dict[str, str] = field(default_factory=dict)

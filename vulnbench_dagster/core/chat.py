@@ -42,7 +42,7 @@ class Call:
 
     key: Annotated[str, "Hash of model identity, messages, schema, generation settings and repeat."]
     call_id: Annotated[str, "One request and its outcome."] = field(default_factory=new_id)
-    model: Annotated[str, "Model spec."]
+    model: Annotated[str, "The model's name or spec."]
     model_identity: Annotated[str, "What answered: name, and digest or server."]
     target: Annotated[str, "Target of the cell that made the call. Other cells may reuse it."]
     condition: Annotated[str, "Condition that made the call, or 'judge'."]

@@ -36,7 +36,7 @@ class Cell:
 class Evaluation:
     evaluation_id: Annotated[str, "One finished run of a cell."] = field(default_factory=new_id)
     target: Annotated[str, "The code base and its ground truth."]
-    model: Annotated[str | None, "Model spec. Null when no model takes part."]
+    model: Annotated[str | None, "The model's name or spec. Null when no model takes part."]
     condition: Annotated[str, "The way of detecting, or the tool of an imported report."]
     variant: Annotated[str, "Fingerprint of variant_json."]
     variant_json: Annotated[dict[str, Any], "The settings that change the result, where not the default."]
@@ -68,6 +68,9 @@ class Evaluation:
     model_identity: Annotated[str | None, "What answered: name, and digest or server."] = None
     generation: Annotated[dict[str, Any], "Generation settings."] = field(default_factory=dict)
     inputs_hash: Annotated[str | None, "Hash of all that the result depends on."] = None
+    inputs: Annotated[dict[str, Any], "Hash of each thing that it depends on, by name."] = field(
+        default_factory=dict
+    )
 
     @property
     def cell(self) -> Cell:
@@ -90,3 +93,29 @@ class Evaluation:
 class CallUse:
     unit: Annotated[str, "The unit, or the shared step, that made the call."]
     call_id: Annotated[str, "Joins model_calls."]
+
+
+State = Literal["current", "missing", "stale", "unfinished", "blocked", "unavailable"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CellState:
+    target: Annotated[str, "The code base and its ground truth."]
+    model: Annotated[str | None, "The model's name or spec. Null when no model takes part."]
+    condition: Annotated[str, "The way of detecting."]
+    state: Annotated[
+        State,
+        "current, missing, stale, unfinished, blocked (by bad input) or unavailable (a server or tool).",
+    ]
+    reason: Annotated[str, "Why it is not current."] = ""
+    variant: Annotated[str, "The variant that the declared settings give."] = ""
+    evaluation_id: Annotated[str | None, "The stored result that stands for it, if any."] = None
+    coverage: Annotated[float, "Share of its units that the newest attempt finished."] = 0.0
+
+    @property
+    def cell(self) -> Cell:
+        return Cell(self.target, self.model, self.condition)
+
+    @property
+    def can_run(self) -> bool:
+        return self.state not in ("blocked", "unavailable")

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from functools import cache
 from pathlib import Path
 
 
@@ -15,11 +14,3 @@ def fingerprint(*parts: object, length: int = 16) -> str:
 def file_hash(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()[:16]
-
-
-@cache
-def code_version(*patterns: str) -> str:
-    """Hash the package's own files that match these globs, such as `scoring/**/*.py`."""
-    package = Path(__file__).parent.parent
-    files = {path for pattern in patterns for path in package.glob(pattern) if path.is_file()}
-    return fingerprint([file_hash(path) for path in sorted(files) if path.suffix != ".pyc"])

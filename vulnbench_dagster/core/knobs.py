@@ -13,7 +13,7 @@ OPERATIONAL = "operational"
 
 
 def secret_variable(knob: str) -> str:
-    """Secret knobs travel in the environment, so that no run configuration holds them."""
+    """Secret knobs travel with the keys, so that no run configuration holds them."""
     return f"VULNBENCH_{knob.upper()}"
 
 
@@ -27,11 +27,9 @@ class Knobs(BaseModel):
         return {name for name, knob in cls.model_fields.items() if knob.annotation is SecretStr}
 
     @classmethod
-    def pick(cls, values: Mapping[str, Any]) -> Self:
+    def pick(cls, values: Mapping[str, Any], keys: Mapping[str, str] = os.environ) -> Self:
         """Take this class's knobs from those of a whole run."""
-        chosen = {
-            name: os.environ[key] for name in cls.secrets() if (key := secret_variable(name)) in os.environ
-        }
+        chosen = {name: keys[key] for name in cls.secrets() if (key := secret_variable(name)) in keys}
         chosen |= {name: value for name, value in values.items() if name in cls.model_fields}
         try:
             return cls.model_validate(chosen)

@@ -22,6 +22,11 @@ class Workspace:
         root = Path(os.environ.get("VULNBENCH_WORKSPACE") or ".").expanduser().resolve()
         if root.is_file():
             raise BadInput(f"VULNBENCH_WORKSPACE must name a folder, and {root} is a file.")
+        if not root.is_dir():  # a mistyped one would start empty, and buy every call again
+            raise BadInput(
+                f"VULNBENCH_WORKSPACE must name a folder, and {root} does not exist. "
+                "Check the spelling, or make the folder to start a new workspace."
+            )
         return cls(root)
 
     @property
@@ -31,6 +36,10 @@ class Workspace:
     @property
     def resources(self) -> Path:
         return self.root / "resources"
+
+    @property
+    def plugins(self) -> Path:
+        return self.resources / "plugins"
 
     @property
     def assets(self) -> Path:

@@ -35,13 +35,13 @@ class App:
         return target.model_copy(update={"name": name + suffix})
 
 
-def apps_in(ground_truth: Path, only: Sequence[str] = ()) -> list[App]:
+def apps_in(workspace: Workspace, ground_truth: Path, only: Sequence[str] = ()) -> list[App]:
     """The apps that `only` picks. Empty when the labels are those of one target."""
     whole = LabelSource(ground_truth)
-    if label_format := _format_of(whole):
+    if label_format := _format_of(workspace, whole):
         return [App(name, ground_truth, (name,)) for name in label_format.projects(whole, only)]
     members = sorted(ground_truth.iterdir()) if ground_truth.is_dir() else []
-    apps = [app for path in members if (app := _app_at(path))]
+    apps = [app for path in members if (app := _app_at(workspace, path))]
     names = {name: app for app in apps for name in (*app.aliases, app.name)}
     for name in only if apps else ():
         if name not in names:
@@ -49,15 +49,15 @@ def apps_in(ground_truth: Path, only: Sequence[str] = ()) -> list[App]:
     return list(dict.fromkeys(names[name] for name in only)) if only and apps else apps
 
 
-def _app_at(path: Path) -> App | None:
+def _app_at(workspace: Workspace, path: Path) -> App | None:
     if path.name.startswith(".") or not (path.is_dir() or path.suffix.lower() in (".json", ".csv")):
         return None
     labels = LabelSource(path)
-    label_format = _format_of(labels)
+    label_format = _format_of(workspace, labels)
     name = path.name if path.is_dir() else path.stem
     return App(name, path, aliases=tuple(label_format.app_names(labels))) if label_format else None
 
 
-def _format_of(labels: LabelSource) -> LabelFormat | None:
-    formats = (label_format() for label_format in label_formats().values())
+def _format_of(workspace: Workspace, labels: LabelSource) -> LabelFormat | None:
+    formats = (label_format() for label_format in label_formats(workspace).values())
     return next((each for each in formats if each.recognises(labels)), None) if labels.path.exists() else None

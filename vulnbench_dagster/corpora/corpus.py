@@ -10,6 +10,7 @@ from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.labels import GroundTruth
 from vulnbench_dagster.core.targets import Target
+from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.base import LabelFormat
 from vulnbench_dagster.corpora.drift import check_unmoved
 from vulnbench_dagster.corpora.labels import read_labels
@@ -73,9 +74,9 @@ class Corpus:
         return replace(self.truth, labels=labels)
 
 
-def load_corpus(target: Target) -> Corpus:
+def load_corpus(target: Target, workspace: Workspace | None = None) -> Corpus:
     """Raises `BadInput` when the source or the labels are missing, or do not belong together."""
-    label_format, truth = read_labels(target)
+    label_format, truth = read_labels(target, workspace)
     root = target.source or label_format.default_source(target)
     if root is None:
         return Corpus(target, label_format, truth)

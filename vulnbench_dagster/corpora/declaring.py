@@ -23,7 +23,7 @@ def declare(workspace: Workspace, name: str, settings: Mapping[str, Any]) -> Cor
                 table.pop(key, None)
             else:
                 table[key] = _portable(workspace, value) if isinstance(value, Path) else value
-        return load_corpus(target_from(workspace, name, document.unwrap()[name]))
+        return load_corpus(target_from(workspace, name, document.unwrap()[name]), workspace)
 
 
 def undeclare(workspace: Workspace, name: str) -> None:

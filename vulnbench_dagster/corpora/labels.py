@@ -5,23 +5,24 @@ from dataclasses import replace
 
 from vulnbench_dagster.core.errors import BadInput, unknown
 from vulnbench_dagster.core.labels import GroundTruth
-from vulnbench_dagster.core.registry import discover
 from vulnbench_dagster.core.targets import Target
+from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
 from vulnbench_dagster.importers.fields import NUMBER_LIMIT
+from vulnbench_dagster.plugins import discover, with_problems
 
 
-def label_formats() -> dict[str, type[LabelFormat]]:
-    return discover("vulnbench_dagster.corpora.formats", LabelFormat)
+def label_formats(workspace: Workspace | None = None) -> dict[str, type[LabelFormat]]:
+    return discover("vulnbench_dagster.corpora.formats", LabelFormat, workspace)
 
 
-def read_labels(target: Target) -> tuple[LabelFormat, GroundTruth]:
+def read_labels(target: Target, workspace: Workspace | None = None) -> tuple[LabelFormat, GroundTruth]:
     path = target.ground_truth
     if not path.exists():
         raise BadInput(f"The ground truth {path} does not exist.")
     labels = LabelSource(path)
     try:
-        label_format = _choose(labels, target.kind)
+        label_format = _choose(labels, target.kind, workspace)
         truth = label_format.read(labels, target)
     except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
         problem = f"they lack {error}" if isinstance(error, KeyError) else str(error)
@@ -41,8 +42,9 @@ def read_labels(target: Target) -> tuple[LabelFormat, GroundTruth]:
     )
 
 
-def _choose(labels: LabelSource, kind: str | None) -> LabelFormat:
-    known = [label_format() for label_format in label_formats().values()]
+def _choose(labels: LabelSource, kind: str | None, workspace: Workspace | None) -> LabelFormat:
+    known = [label_format() for label_format in label_formats(workspace).values()]
+    known.sort(key=lambda each: each.__module__.startswith("vulnbench_dagster."))  # plug-ins first
     named = [each for each in known if kind is None or kind in (each.name, *each.aliases)]
     if kind is not None and not named:
         raise unknown("kind of labels", kind, {name for each in known for name in (each.name, *each.aliases)})
@@ -54,7 +56,5 @@ def _choose(labels: LabelSource, kind: str | None) -> LabelFormat:
     if labels.path.is_file() and not labels.document.text.strip():
         raise BadInput(f"{labels.path} is empty.")
     names = ", ".join(each.name for each in named)
-    raise BadInput(
-        f"{labels.path} holds no labels of a known shape ({names}).{labels.document.opening} "
-        "`--kind` names the format."
-    )
+    refusal = f"{labels.path} holds no labels of a known shape ({names}).{labels.document.opening}"
+    raise with_problems(BadInput(f"{refusal} `--kind` names the format."), workspace)

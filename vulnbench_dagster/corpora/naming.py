@@ -22,11 +22,13 @@ def describe_target(
         key: value.resolve() if isinstance(value, Path) else value for key, value in given.items() if value
     }
     draft = Target(name=name or "draft", ground_truth=ground_truth.resolve(), **given)
-    label_hash = read_labels(draft)[1].hash
+    label_hash = read_labels(draft, workspace)[1].hash
     known = known_targets(workspace)
     candidates = [target for target in known.values() if name in (None, target.name)]
     same = next((target for target in candidates if _is_same_file(target, draft)), None)
-    same = same or next((target for target in candidates if _label_hash(target) == label_hash), None)
+    same = same or next(
+        (target for target in candidates if _label_hash(workspace, target) == label_hash), None
+    )
     if same:
         return same.model_copy(update={key: getattr(draft, key) for key in ("ground_truth", "only", *given)})
     if name:
@@ -49,15 +51,15 @@ def _is_same_file(target: Target, draft: Target) -> bool:
     return target.ground_truth == draft.ground_truth and set(target.only) == set(draft.only)
 
 
-def _label_hash(target: Target) -> str | None:
+def _label_hash(workspace: Workspace, target: Target) -> str | None:
     """A folder of many apps asks this of each known target many times. One file is read once."""
     with suppress(BadInput, OSError):
         if target.ground_truth.is_dir():
-            return read_labels(target)[1].hash
-        return _file_label_hash(target.model_dump_json(), file_hash(target.ground_truth))
+            return read_labels(target, workspace)[1].hash
+        return _file_label_hash(workspace, target.model_dump_json(), file_hash(target.ground_truth))
     return None
 
 
 @lru_cache(maxsize=1024)
-def _file_label_hash(target: str, content: str) -> str:
-    return read_labels(Target.model_validate_json(target))[1].hash
+def _file_label_hash(workspace: Workspace, target: str, content: str) -> str:
+    return read_labels(Target.model_validate_json(target), workspace)[1].hash

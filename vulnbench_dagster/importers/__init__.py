@@ -9,9 +9,10 @@ from pydantic import ValidationError
 
 from vulnbench_dagster.core.errors import BadInput, explain
 from vulnbench_dagster.core.findings import Finding
-from vulnbench_dagster.core.registry import discover
+from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.importers.base import Document, Importer, Report
 from vulnbench_dagster.importers.fields import NUMBER_LIMIT
+from vulnbench_dagster.plugins import discover, with_problems
 from vulnbench_dagster.plumbing.files import read_text
 
 _TEXT_FIELDS = [
@@ -23,18 +24,20 @@ class UnknownShape(BadInput):
     """A whole, readable file that no importer recognises."""
 
 
-def importers() -> dict[str, type[Importer]]:
-    return discover(__name__, Importer)
+def importers(workspace: Workspace | None = None) -> dict[str, type[Importer]]:
+    return discover(__name__, Importer, workspace)
 
 
-def read_report(path: Path) -> Report:
-    return parse_report(Document(str(path), read_text(path)))
+def read_report(path: Path, workspace: Workspace | None = None) -> Report:
+    return parse_report(Document(str(path), read_text(path)), workspace)
 
 
-def parse_report(document: Document) -> Report:
+def parse_report(document: Document, workspace: Workspace | None = None) -> Report:
     if not document.text.strip():
         raise BadInput(f"{document.origin} is empty. A tool that found nothing still writes a report.")
-    for name, kind in importers().items():
+    known = importers(workspace)
+    # Plug-ins come first: a built-in reader cannot know how their formats differ from its own.
+    for name, kind in sorted(known.items(), key=lambda item: item[1].__module__.startswith(__name__)):
         importer = kind()
         try:
             if importer.recognises(document):
@@ -43,8 +46,8 @@ def parse_report(document: Document) -> Report:
             raise BadInput(
                 f"{document.origin} is not a well-formed {name} report: {_cause(error)}."
             ) from error
-    known = ", ".join(importers())
-    raise UnknownShape(f"{document.origin} is no report of a known shape.{document.opening} Known: {known}.")
+    refusal = f"{document.origin} is no report of a known shape.{document.opening} Known: {', '.join(known)}."
+    raise with_problems(UnknownShape(refusal), workspace)
 
 
 def _cause(error: Exception) -> str:

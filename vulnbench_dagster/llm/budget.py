@@ -22,19 +22,20 @@ class Ledger:
     """A sum of dollars. As in the journal, each writer appends to a segment of its own."""
 
     def __init__(self, workspace: Workspace, name: str) -> None:
-        self._folder = workspace.folder("spend", name)
+        self._folder = workspace.state / "spend" / name
         self._segment = self._folder / f"{new_id()}.txt"
         self._read: dict[Path, int] = {}
         self._total = 0.0
         self._lock = threading.Lock()
 
     def add(self, dollars: float) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
         with self._lock, self._segment.open("a", encoding="ascii") as stream:
             stream.write(f"{dollars:.12f}\n")
 
     def total(self) -> float:
         with self._lock:
-            for segment in self._folder.iterdir():
+            for segment in self._folder.glob("*.txt"):
                 for offset, line in whole_lines(segment, self._read.get(segment, 0)):
                     self._read[segment] = offset + len(line)
                     with contextlib.suppress(ValueError):  # torn by a full disk

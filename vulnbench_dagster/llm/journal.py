@@ -55,7 +55,7 @@ class Journal:
     """The calls of one model identity."""
 
     def __init__(self, workspace: Workspace, identity: str, checkpoint: Path | None = None) -> None:
-        self._folder = workspace.folder("journal", fingerprint(identity))
+        self._folder = workspace.state / "journal" / fingerprint(identity)
         self._identity = identity
         self._checkpoint = checkpoint
         self._segment = self._new_segment()
@@ -98,6 +98,8 @@ class Journal:
 
     def append(self, call: Call) -> None:
         line, segment = _line(call), self._segment
+        if segment not in self._indexed:
+            self._folder.mkdir(parents=True, exist_ok=True)
         # Opened and closed outside the lock, which every call in flight waits for.
         with segment.open("ab") as stream, self._lock:
             if segment != self._segment:

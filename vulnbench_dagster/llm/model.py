@@ -1,11 +1,12 @@
 """A model as the rest of the program sees it: a request is answered from the journal, or sent and noted."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 
 from vulnbench_dagster.core.chat import Call, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
+from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.workspace import Workspace
@@ -17,20 +18,22 @@ from vulnbench_dagster.llm.prices import Price
 from vulnbench_dagster.llm.replies import Reply
 from vulnbench_dagster.llm.sender import Sender
 from vulnbench_dagster.llm.tickets import Tickets
-from vulnbench_dagster.providers import open_provider
+from vulnbench_dagster.providers import find_model, open_provider
 from vulnbench_dagster.providers.batching import BatchProvider
-
-__all__ = ["Model", "Origin"]
+from vulnbench_dagster.providers.failures import Transient
 
 
 class Model:
-    def __init__(self, workspace: Workspace, spec: str, settings: Settings) -> None:
+    def __init__(
+        self, workspace: Workspace, name: str, settings: Settings, keys: Mapping[str, str] | None = None
+    ) -> None:
         self.workspace = workspace
-        self.spec = spec
+        self.name = name
+        self.spec = find_model(workspace, name).spec
         self.settings = settings
-        self.provider = provider = open_provider(workspace, spec)
+        self.provider = provider = open_provider(workspace, name, keys)
         self.generation = provider.generation()
-        self.price = Price.of(workspace, spec, provider)
+        self.price = Price.of(workspace, name, provider)
         self.budget = Budget(workspace, settings)
         self.concurrency = settings.concurrency or provider.options.concurrency or provider.concurrency
         self.sender = Sender(provider, self.concurrency)
@@ -39,6 +42,13 @@ class Model:
     @cached_property
     def identity(self) -> str:
         return self.sender.identity()
+
+    def check_reachable(self) -> None:
+        """One try, for a look at the state of things. `identity` waits for a server to come back."""
+        try:
+            self.provider.identity()
+        except (Transient, UnitError) as failure:
+            raise ModelUnavailable(str(failure)) from None
 
     @cached_property
     def journal(self) -> Journal:
@@ -53,7 +63,7 @@ class Model:
         body = {"messages": request.as_dicts(), "schema": request.schema, "generation": self.generation}
         blank = Call(
             key=fingerprint(self.identity, body, origin.repeat, length=32),
-            model=self.spec,
+            model=self.name,
             model_identity=self.identity,
             target=origin.target,
             condition=origin.condition,
@@ -89,7 +99,7 @@ class Model:
     def check_price(self) -> None:
         if self.is_limited and self.price.typical is None:
             raise ModelUnavailable(
-                f"The price of {self.spec} is unknown, so a budget cannot be kept. "
+                f"The price of {self.name} is unknown, so a budget cannot be kept. "
                 "Give its input and output price in resources/prices.toml."
             )
 

@@ -9,7 +9,7 @@ from vulnbench_dagster.core.chat import Call, Completion
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.plumbing.files import read_toml
-from vulnbench_dagster.providers import parse_spec
+from vulnbench_dagster.providers import find_model
 from vulnbench_dagster.providers.base import Provider
 
 _SMALL_CALL = Completion(text="", status="ok", stop_reason=None, input_tokens=1000, output_tokens=1000)
@@ -33,15 +33,15 @@ class Price:
     """The user's own, where given."""
 
     @classmethod
-    def of(cls, workspace: Workspace, spec: str, provider: Provider) -> "Price":
+    def of(cls, workspace: Workspace, model: str, provider: Provider) -> "Price":
         path = workspace.resources / "prices.toml"
         own = read_toml(path, RootModel[dict[str, Rates]]).root
         try:
             for name in own:  # a misspelt one would leave the list's price in force
-                parse_spec(name)
+                find_model(workspace, name)
         except BadInput as error:
             raise BadInput(f"{path}: {error}") from None
-        return cls(provider, own.get(spec))
+        return cls(provider, own.get(model) or own.get(find_model(workspace, model).spec))
 
     @cached_property
     def typical(self) -> float | None:

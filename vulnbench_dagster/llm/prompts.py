@@ -6,10 +6,15 @@ from string import Template
 
 from vulnbench_dagster.core.fingerprint import fingerprint
 
+_PACKAGE = str(Path(__file__).parents[1])
+
 
 def prompt(beside: str, name: str, **values: object) -> str:
     """The text file `name` in the folder of the module file `beside`, with each `$field` filled."""
-    return _template(Path(beside).with_name(name)).substitute(values)
+    path = Path(beside).with_name(name)
+    # A plug-in's prompt may be edited while a notebook runs.
+    edited = None if beside.startswith(_PACKAGE) else path.stat().st_mtime_ns
+    return _template(path, edited).substitute(values)
 
 
 def quoted(label: str, text: str) -> str:
@@ -19,5 +24,5 @@ def quoted(label: str, text: str) -> str:
 
 
 @cache
-def _template(path: Path) -> Template:
+def _template(path: Path, edited: int | None) -> Template:
     return Template(path.read_text(encoding="utf-8").strip())

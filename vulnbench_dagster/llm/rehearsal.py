@@ -1,5 +1,6 @@
 """A model that sends nothing, and lists the calls that it would have made."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -15,11 +16,21 @@ from vulnbench_dagster.providers.mock import Mock
 class Rehearsal(Model):
     """Where the journal has no reply, the mock's stands in, so that later steps are reached too."""
 
-    def __init__(self, workspace: Workspace, spec: str, settings: Settings, planned: list[Call]) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        name: str,
+        settings: Settings,
+        keys: Mapping[str, str],
+        planned: list[Call],
+    ) -> None:
         """Each call that would be sent is added to `planned`."""
         has_checkpoint = settings.checkpoint and settings.checkpoint.exists()
         super().__init__(
-            workspace, spec, settings if has_checkpoint else settings.model_copy(update={"checkpoint": None})
+            workspace,
+            name,
+            settings if has_checkpoint else settings.model_copy(update={"checkpoint": None}),
+            keys,
         )
         self._discount = self.batch_service.batch_discount if self.batch_service else 1.0
         self.batch_service = None

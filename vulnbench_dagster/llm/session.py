@@ -104,7 +104,7 @@ class Session:
                 return unit, UnitError("skipped", "nested too deeply")
 
         self.model.journal.refresh()
-        task = f"{self.origin.target} · {self.model.spec} · {self.origin.condition}"
+        task = f"{self.origin.target} · {self.model.name} · {self.origin.condition}"
         self.progress.start(task, len(units))
         ended: dict[str, T | UnitError] = {}
         # This pool's threads are daemons, so Ctrl-C does not wait for a server that hangs.

@@ -2,13 +2,13 @@
 
 import dagster as dg
 
+from vulnbench_dagster.automation.models import add_model
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.targets import bundled_targets, declarations, declared_targets, find_target
 from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.declarations.editing import editing
 from vulnbench_dagster.partitions import added_in_ui, register
-from vulnbench_dagster.pipeline.automation.models import add_model
 
 
 def synchronize(instance: dg.DagsterInstance, workspace: Workspace) -> list[str]:

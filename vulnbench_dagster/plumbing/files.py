@@ -76,3 +76,7 @@ def check_writable(path: Path | None) -> None:
     existing = next(folder for folder in path.absolute().parents if folder.exists())
     if path.is_dir() or not existing.is_dir() or not os.access(existing, os.W_OK):
         raise BadInput(f"Cannot write a file at {path}.")
+
+
+def write_json(path: Path, value: object) -> None:
+    write_atomically(path, json.dumps(value, indent=2, default=str) + "\n")

@@ -1,7 +1,6 @@
 """Anthropic's Messages API."""
 
 import json
-import os
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from datetime import datetime
@@ -42,17 +41,27 @@ class Anthropic(BatchProvider):
     prefix = "api:anthropic"
     settings = ("max_tokens", "effort")
     price_list = "anthropic"
+    usual_key = KEY
     batch_discount = 0.5
     batch_requests = 100_000
     batch_bytes = 200_000_000  # of 256 MB; the rest is for what `parameters` adds
 
     @cached_property
     def client(self) -> "anthropic.Anthropic":
-        if not (os.environ.get(KEY) or os.environ.get("ANTHROPIC_AUTH_TOKEN")):
+        key = self.key()
+        token = self.keys.get("ANTHROPIC_AUTH_TOKEN") if self.key_variable == KEY and not key else None
+        if not (key or token or self.options.base_url):
             raise ModelUnavailable(f"No API key: set {KEY}.")
         import anthropic
 
-        return anthropic.Anthropic(max_retries=0, timeout=timeout_of(self.options))
+        # Given no key at all, the SDK would look for one in the environment.
+        return anthropic.Anthropic(
+            api_key=key or (None if token else "none"),
+            auth_token=token,
+            base_url=self.options.base_url,
+            max_retries=0,
+            timeout=timeout_of(self.options),
+        )
 
     @cached_property
     def _messages(self) -> Endpoint:
@@ -109,7 +118,7 @@ class Anthropic(BatchProvider):
             return UnitError("failed", "the batch was cancelled")
         if result.type == "errored":
             error = result.error.error
-            failure = http_failure(_ERROR_STATUS.get(error.type, 500), error.message, {}, KEY)
+            failure = http_failure(_ERROR_STATUS.get(error.type, 500), error.message, {}, self.key_hint)
             return (
                 failure if isinstance(failure, Transient | UnitError) else UnitError("failed", str(failure))
             )
@@ -149,7 +158,7 @@ class Anthropic(BatchProvider):
         )
 
     def failures(self) -> AbstractContextManager[None]:
-        return sorted_failures(self.client.base_url, KEY)
+        return sorted_failures(self.client.base_url, self.key_hint)
 
 
 @cache

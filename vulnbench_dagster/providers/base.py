@@ -1,9 +1,12 @@
 """What a provider implements. Retries, limits, the journal and cost are added once, in `llm`."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
 
 from vulnbench_dagster.core.chat import Completion, Request
+from vulnbench_dagster.core.errors import ModelUnavailable
+from vulnbench_dagster.plumbing.secrets import Keys, conceal, redact
 from vulnbench_dagster.providers.options import Options
 
 
@@ -17,14 +20,46 @@ class Provider(ABC):
     """The provider's id in genai-prices."""
     is_free: ClassVar[bool] = False
     is_mock: ClassVar[bool] = False
+    usual_key: ClassVar[str] = ""
+    """The variable that holds the key of the provider's own server."""
+    keys: Mapping[str, str] = Keys()
 
     def __init__(self, name: str, options: Options) -> None:
         self.name = name
         self.options = options
 
+    @classmethod
+    def open(cls, name: str, options: Options, keys: Mapping[str, str]) -> Self:
+        provider = cls(name, options)
+        provider.keys = keys
+        return provider
+
+    @property
+    def key_variable(self) -> str:
+        """Empty for a server of the user's choosing, unless they name one: the usual key is not for it."""
+        return self.options.api_key_env or ("" if self.options.base_url else self.usual_key)
+
+    @property
+    def key_hint(self) -> str:
+        """What to check when the key is refused."""
+        return self.key_variable or "api_key_env"
+
+    def key(self) -> str | None:
+        if key := self.keys.get(self.key_variable):
+            conceal(self.key_variable, key)
+        elif self.options.api_key_env:
+            raise ModelUnavailable(f"No API key: set {self.options.api_key_env}.")
+        return key or None
+
     def identity(self) -> str:
         """What answers under this name. When it changes, no earlier reply is reused."""
-        return f"{self.prefix}:{self.name}"
+        # Two servers may give one name to different weights.
+        server = redact(self.server()).rstrip("/")
+        return f"{self.prefix}:{self.name} at {server}" if server else f"{self.prefix}:{self.name}"
+
+    def server(self) -> str:
+        """Its address, when that is not the provider's own."""
+        return self.options.base_url or ""
 
     def models(self) -> dict[str, str]:
         """The names that the server offers, each with a digest or date that changes when its weights do."""
@@ -32,6 +67,10 @@ class Provider(ABC):
 
     def generation(self) -> dict[str, Any]:
         return self.options.model_dump(include=set(self.settings), exclude_none=True)
+
+    def chosen_generation(self) -> dict[str, Any]:
+        """The settings that differ from the defaults. They set a variant apart."""
+        return self.options.model_dump(include=set(self.settings), exclude_defaults=True)
 
     @abstractmethod
     def complete(self, request: Request, repeat: int) -> Completion:

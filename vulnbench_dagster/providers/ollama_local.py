@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
 from vulnbench_dagster.core.chat import Completion, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
@@ -11,22 +11,24 @@ from vulnbench_dagster.providers.base import Provider
 from vulnbench_dagster.providers.endpoint import Endpoint, sorted_failures
 from vulnbench_dagster.providers.failures import Transient
 
-if TYPE_CHECKING:
-    import httpx
-
 
 class Ollama(Provider):
     prefix = "local"
     settings = ("max_tokens", "temperature", "seed", "num_ctx", "think")
     concurrency = 2
     is_free = True
+    usual_key = "OLLAMA_API_KEY"
 
     @cached_property
-    def _sdk(self) -> "httpx.Client":
+    def _sdk(self) -> Any:
         """Knows the address and key. The SDK's `chat()` cannot send `truncate`, and drops Retry-After."""
         import ollama
 
-        return ollama.Client()._client  # type: ignore[no-any-return]
+        client = ollama.Client(self.options.base_url)._client
+        client.headers.pop("authorization", None)  # the SDK takes it from the environment, for any server
+        if key := self.key():
+            client.headers["authorization"] = f"Bearer {key}"
+        return client
 
     @cached_property
     def _api(self) -> dict[str, Endpoint]:
@@ -96,4 +98,5 @@ class Ollama(Provider):
         return rows
 
     def failures(self) -> AbstractContextManager[None]:
-        return sorted_failures(f"Ollama at {self._sdk.base_url} (OLLAMA_HOST)", "OLLAMA_API_KEY")
+        setting = "base_url" if self.options.base_url else "OLLAMA_HOST"
+        return sorted_failures(f"Ollama at {self._sdk.base_url} ({setting})", self.key_hint)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from vulnbench_dagster.core.chat import Completion, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.core.findings import UnitStatus
-from vulnbench_dagster.plumbing.secrets import redact
 from vulnbench_dagster.providers.base import Provider
 from vulnbench_dagster.providers.endpoint import Endpoint, sorted_failures, timeout_of
 
@@ -23,20 +22,24 @@ class OpenAI(Provider):
     prefix = "api:openai"
     settings = ("max_tokens", "temperature", "effort")
     price_list = "openai"
+    usual_key = KEY
 
-    def identity(self) -> str:
-        # Two servers may give one name to different weights.
-        server = redact(os.environ.get(SERVER, "")).rstrip("/")
-        return f"{super().identity()} at {server}" if server else super().identity()
+    def server(self) -> str:
+        return super().server() or os.environ.get(SERVER, "")
 
     @cached_property
     def client(self) -> "openai.OpenAI":
-        if not (os.environ.get(KEY) or os.environ.get(SERVER)):
+        key = self.key()
+        if not (key or self.server()):
             raise ModelUnavailable(f"No API key: set {KEY}, or {SERVER} for a server that needs none.")
         import openai
 
-        key = os.environ.get(KEY) or "none"
-        return openai.OpenAI(api_key=key, max_retries=0, timeout=timeout_of(self.options))
+        return openai.OpenAI(
+            api_key=key or "none",
+            base_url=self.server() or None,
+            max_retries=0,
+            timeout=timeout_of(self.options),
+        )
 
     @cached_property
     def _completions(self) -> Endpoint:
@@ -48,11 +51,11 @@ class OpenAI(Provider):
 
     def models(self) -> dict[str, str]:
         # Some servers give the present time as `created`, so it cannot tell a new release.
-        with sorted_failures(self.client.base_url, KEY):
+        with sorted_failures(self.client.base_url, self.key_hint):
             return {model.id: "" for model in self.client.models.list().data}
 
     def complete(self, request: Request, repeat: int) -> Completion:
-        with sorted_failures(self.client.base_url, KEY):
+        with sorted_failures(self.client.base_url, self.key_hint):
             reply = self._completions.ask(self._parameters(request))
             choice, usage = reply["choices"][0], reply.get("usage") or {}
             refusal, stop_reason = choice["message"].get("refusal"), choice.get("finish_reason")

@@ -1,12 +1,13 @@
 """Settings of providers and of single models, from `resources/providers.toml`."""
 
-from collections.abc import Collection
-from typing import Literal
+from collections.abc import Collection, Sequence
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, RootModel
+from pydantic import BaseModel, ConfigDict, Field, RootModel, ValidationError
 
-from vulnbench_dagster.core.errors import unknown
+from vulnbench_dagster.core.errors import BadInput, explain, unknown
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.plumbing.files import read_toml
 
 
@@ -25,6 +26,10 @@ class Options(BaseModel):
     """Ollama: let a reasoning model think before it replies."""
     effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
     """Anthropic and OpenAI-compatible reasoning effort."""
+    base_url: str | None = Field(None, pattern=r"^https?://\S+$")
+    """The server's address, in place of the provider's usual one."""
+    api_key_env: str | None = Field(None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    """The variable that holds the key. With `base_url`, no other key is ever sent."""
     concurrency: int | None = Field(None, ge=1, le=1024)
     """Calls in flight: 2 for Ollama and 8 for the others when not given. `--concurrency` overrides it."""
     timeout: float = Field(600, gt=0)
@@ -35,12 +40,23 @@ class Options(BaseModel):
     """Seconds before the first retry, doubled each time, unless the server sends Retry-After."""
 
 
-def read_options(workspace: Workspace, prefix: str, spec: str, known: Collection[str]) -> Options:
-    """A table named for a model spec overrides the one named for its provider's prefix."""
-    path = workspace.resources / "providers.toml"
+def read_options(workspace: Workspace, names: Sequence[str], known: Collection[str]) -> Options:
+    """The tables of these names, each overriding the one before. The last may be a declared model."""
+    path, declared = workspace.resources / "providers.toml", declared_models(workspace)
     tables = read_toml(path, RootModel[dict[str, Options]]).root
-    for name in tables:
+    for name in tables.keys() - declared.keys():
         if not any(f"{name}:".startswith(f"{provider}:") for provider in known):
             raise unknown(f"provider in {path}:", name, known)
-    chosen = [tables[name].model_dump(exclude_unset=True) for name in (prefix, spec) if name in tables]
-    return Options(**{key: value for table in chosen for key, value in table.items()})
+    chosen = [tables[name].model_dump(exclude_unset=True) for name in names if name in tables]
+    for name, model in declared.items():
+        try:
+            Options(**(model.model_extra or {}))
+        except ValidationError as error:
+            raise BadInput(f"partitions/models.toml, [{name}]: {explain(error)}.") from None
+    if names[-1] in declared:
+        chosen.append(declared[names[-1]].model_extra or {})
+    values: dict[str, Any] = {}
+    for table in chosen:
+        # The key of one server must not follow a model to another.
+        values |= {"api_key_env": None} | table if "base_url" in table else table
+    return Options(**values)

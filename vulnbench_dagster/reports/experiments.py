@@ -10,7 +10,7 @@ from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.scorecard import Scorecard
 from vulnbench_dagster.reports.contenders import Contender, lined_up
 from vulnbench_dagster.reports.standings import Row, cells_of
-from vulnbench_dagster.scoring import families
+from vulnbench_dagster.scoring.families import families
 from vulnbench_dagster.stats.ensembles import vote
 from vulnbench_dagster.stats.intervals import Estimate, estimate
 from vulnbench_dagster.stats.items import Item
@@ -64,7 +64,7 @@ class Trial:
 
 
 def refuse_judged(contender: Contender) -> None:
-    if families()[contender.scorecard.family].needs_judge:
+    if families(contender.all_results[0].workspace)[contender.scorecard.family].needs_judge:
         raise BadInput("These labels are prose: other findings would need a judge, and so model calls.")
 
 

@@ -1,13 +1,15 @@
 """Stored results, whose matches and findings are read only when they are needed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.findings import Outcome
 from vulnbench_dagster.core.scorecard import Match, Scorecard
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.scoring.families import families
 from vulnbench_dagster.stats.items import Run, as_counted
 from vulnbench_dagster.store.loading import load_matches, load_outcome, read_as
 from vulnbench_dagster.store.log import entries
@@ -75,3 +77,9 @@ def current(results: Iterable[Stored]) -> list[Stored]:
         scorecards.setdefault(each.evaluation.evaluation_id, {})[each.scorecard.policy] = each
         newest[each.evaluation.slot] = each.evaluation.evaluation_id
     return [each for evaluation_id in newest.values() for each in scorecards[evaluation_id].values()]
+
+
+def pooled_metrics(results: Sequence[Stored]) -> dict[str, Any]:
+    """Of results on several targets of one family, taken together."""
+    family = families(results[0].workspace)[results[0].scorecard.family]
+    return family.pooled([match for each in results for match in each.matches])

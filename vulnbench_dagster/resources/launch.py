@@ -1,8 +1,8 @@
-"""The `launch` resource: a run's settings as Dagster configuration, and the state that its steps share."""
+"""The resources `launch`, which holds a run's settings as Dagster configuration, and `keys`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args, get_origin
 
 import dagster as dg
@@ -13,33 +13,53 @@ from vulnbench_dagster.core.errors import VulnbenchError, explain
 from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.pipeline.launch import Launch
+from vulnbench_dagster.engine.context import Context
+from vulnbench_dagster.imports.submissions import Submission
+from vulnbench_dagster.plumbing.secrets import Keys
 from vulnbench_dagster.resources.liveness import attending
 from vulnbench_dagster.store.publisher import publish
 
 LOG_LINES_A_TASK = 10
 
 
-def launch_resource(workspace: Workspace, shared: Launch | None) -> dg.ResourceDefinition:
-    """The command line shares one launch between its runs. Any other run makes its own."""
+@dataclass(frozen=True)
+class Launch:
+    """What an asset is given."""
+
+    context: Context
+    submissions: Sequence[Submission] = ()
+    """Reports that the caller has read and checked."""
+    give_back: Callable[[Iterable[object]], None] = lambda values: None
+    """Hands a step's values to a caller in this process, also when the step then fails."""
+
+
+def resources(workspace: Workspace, caller: Launch | None) -> dict[str, dg.ResourceDefinition]:
+    """The runs of one command share the caller's launch. Any other run makes its own."""
+
+    @dg.resource(description="API keys, from the caller or the environment. No run configuration holds one.")
+    def keys() -> Keys:
+        return caller.context.keys if caller else Keys()
 
     @dg.resource(
         config_schema=config_schema(Settings),
+        required_resource_keys={"keys"},
         description="Knobs, policy, repeats and limits of this run.",
     )
     def launch(context: dg.InitResourceContext) -> Iterator[Launch]:
-        current = shared or Launch(workspace, _settings(context), progress=_LogProgress(context.log))
-        current.run_id = context.run.run_id if context.run else None
-        with attending(workspace, str(current.run_id)):
+        run_id = context.run.run_id if context.run else None
+        given = caller or Launch(Context(workspace, _settings(context), progress=_LogProgress(context.log)))
+        with attending(workspace, str(run_id)):
             try:
-                yield current
+                yield replace(
+                    given, context=replace(given.context, run_id=run_id, keys=context.resources.keys)
+                )
             finally:
                 # The next publisher or `vulnbench sql` picks up whatever this one could not.
                 with suppress(VulnbenchError, OSError):
-                    if not shared:
+                    if not caller:
                         publish(workspace)
 
-    return launch
+    return {"keys": keys, "launch": launch}
 
 
 def _settings(context: dg.InitResourceContext) -> Settings:

@@ -3,24 +3,28 @@
 An asset's own `pool` is fixed, and here the provider comes from the partition. So a step claims its slot.
 """
 
+import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import dagster as dg
 
-from vulnbench_dagster.pipeline.launch import Launch
-from vulnbench_dagster.providers import providers
+from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.providers import find_model
+from vulnbench_dagster.resources.launch import Launch
 from vulnbench_dagster.resources.liveness import fail_killed_runs
 
 _SECONDS_BETWEEN_CLAIMS = 0.25
 
 
-def pool_of(spec: str | None) -> str | None:
-    """None for `mock`, which has no server to spare."""
-    served = (prefix for prefix, provider in providers().items() if not provider.is_mock)
-    prefix = next((prefix for prefix in served if spec and spec.startswith(f"{prefix}:")), None)
-    return prefix and prefix.replace(":", "_")
+def pool_of(workspace: Workspace, model: str | None) -> str | None:
+    """None for `mock`, which has no server to spare, and for a name that is no model."""
+    with suppress(BadInput):
+        if model and not (provider := find_model(workspace, model).provider).is_mock:
+            return re.sub(r"\W", "_", provider.prefix)
+    return None
 
 
 def pool_limit(instance: dg.DagsterInstance, pool: str) -> int | None:
@@ -44,8 +48,12 @@ def ensure_pool(instance: dg.DagsterInstance, pool: str) -> None:
 @contextmanager
 def provider_slot(context: dg.AssetExecutionContext, launch: Launch, spec: str | None) -> Iterator[None]:
     """A batch takes no slot: it waits for hours with no call in flight."""
-    instance, workspace, pool = context.instance, launch.workspace, pool_of(spec)
-    if not (spec and pool) or launch.model(spec).batch_service or pool_limit(instance, pool) is None:
+    instance, workspace, pool = (
+        context.instance,
+        launch.context.workspace,
+        pool_of(launch.context.workspace, spec),
+    )
+    if not (spec and pool) or launch.context.model(spec).batch_service or pool_limit(instance, pool) is None:
         yield
         return
     storage, step = instance.event_log_storage, (context.run.run_id, context.asset_key.to_python_identifier())
@@ -59,7 +67,7 @@ def provider_slot(context: dg.AssetExecutionContext, launch: Launch, spec: str |
         ensure_pool(instance, pool)
     try:
         if not claim():
-            launch.progress.say(f"Waiting for a slot in the pool {pool}, which another run is using.")
+            launch.context.progress.say(f"Waiting for a slot in the pool {pool}, which another run is using.")
             while not claim():
                 time.sleep(_SECONDS_BETWEEN_CLAIMS)
         yield

@@ -1,16 +1,17 @@
 """A Celery worker for the instance's run launcher. It needs no settings of its own."""
 
 import os
+import sys
 from typing import Any
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.resources.instance import dagster_home, open_instance
+from vulnbench_dagster.resources.instance import open_instance
 
 
 def work(workspace: Workspace, runs: int) -> None:
-    """Returns when the worker is stopped."""
-    app = _celery_app(workspace)
+    """Returns when the worker is stopped. Its runs find the instance and the workspace in the environment."""
+    app = celery_app(workspace)
     from dagster_celery.tasks import create_execute_job_task
 
     create_execute_job_task(app)
@@ -22,12 +23,10 @@ def work(workspace: Workspace, runs: int) -> None:
         # Dagster fails a run whose task it cannot find, and Celery forgets a task after a day.
         result_expires=None,
     )
-    os.environ.update(DAGSTER_HOME=str(dagster_home(workspace)), VULNBENCH_WORKSPACE=str(workspace.root))
-    os.chdir(workspace.root)
     app.worker_main(["worker", f"--concurrency={runs}", f"--hostname={os.getpid()}@%h", "--loglevel=INFO"])
 
 
-def _celery_app(workspace: Workspace) -> Any:
+def celery_app(workspace: Workspace) -> Any:
     with open_instance(workspace) as instance:
         if app := getattr(instance.run_launcher, "celery", None):
             return app
@@ -35,3 +34,7 @@ def _celery_app(workspace: Workspace) -> Any:
         "This workspace runs on one machine, and needs no worker. "
         "For several, copy resources/cluster/dagster.yaml over resources/dagster.yaml."
     )
+
+
+if __name__ == "__main__":
+    work(Workspace.current(), int(sys.argv[1]))

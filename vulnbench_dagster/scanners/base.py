@@ -37,8 +37,6 @@ class Scanner(ABC, Generic[K]):
     name: ClassVar[str]
     knobs: type[K]
     needs: ClassVar[Needs] = "source"
-    other_code: ClassVar[tuple[str, ...]] = ()
-    """Globs of the package's files, not named for it, that decide its result. A change scans again."""
 
     def check(self, job: ScanJob[K]) -> None:
         """Runs before any work. Raises `BadInput` for what the user must mend, or `NotApplicable`."""

@@ -56,7 +56,6 @@ class Slither(Scanner[SlitherKnobs]):
     """Slither's findings on the target's Solidity. B4 and every model's C4 share this one scan."""
 
     name = "slither"
-    other_code = ("scanners/foundry.py", "bundled/solc.cjs")
     knobs = SlitherKnobs
 
     def check(self, job: ScanJob[SlitherKnobs]) -> None:

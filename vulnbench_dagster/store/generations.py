@@ -4,6 +4,7 @@ import json
 import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from vulnbench_dagster.core.evaluation import new_id
 from vulnbench_dagster.core.workspace import Workspace
@@ -22,6 +23,7 @@ class Contents:
     """The size of each journal segment."""
     queries: dict[str, str] = field(default_factory=dict)
     """The SQL of each derived table."""
+    cells: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Reads evaluations, scorecards and labels back from the log, which the database may lag behind."""
 
+from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any, TypeVar
 
@@ -28,9 +29,14 @@ def load_evaluation(workspace: Workspace, evaluation_id: str) -> Evaluation:
     return read_as(Evaluation, _entry(workspace, "evaluation", evaluation_id), EVALUATIONS)[0]
 
 
+def newest_first(workspace: Workspace, slot: str) -> Iterator[Evaluation]:
+    return (
+        read_as(Evaluation, each, EVALUATIONS)[0] for each in reversed(entries(workspace, "evaluation", slot))
+    )
+
+
 def newest_evaluation(workspace: Workspace, slot: str) -> Evaluation | None:
-    found = entries(workspace, "evaluation", slot)
-    return read_as(Evaluation, found[-1], EVALUATIONS)[0] if found else None
+    return next(newest_first(workspace, slot), None)
 
 
 def current_evaluations(workspace: Workspace) -> list[Evaluation]:

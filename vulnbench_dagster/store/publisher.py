@@ -10,8 +10,10 @@ from pathlib import Path
 import duckdb
 
 from vulnbench_dagster.core.errors import VulnbenchError
+from vulnbench_dagster.core.evaluation import CellState
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.store.cell_states import saved_states
 from vulnbench_dagster.store.derived import build_derived, literal, read_queries
 from vulnbench_dagster.store.format import claim_format
 from vulnbench_dagster.store.generations import (
@@ -24,6 +26,7 @@ from vulnbench_dagster.store.generations import (
 )
 from vulnbench_dagster.store.log import entries
 from vulnbench_dagster.store.parquet import Rows, write_rows
+from vulnbench_dagster.store.relations.cells import CELLS
 from vulnbench_dagster.store.relations.evaluations import MODEL_CALLS
 from vulnbench_dagster.store.schema import Relation, relations
 
@@ -74,6 +77,7 @@ def _wanted(workspace: Workspace) -> Contents:
             f"{each.parent.name}/{each.name}": each.stat().st_size for each in journal.glob("*/*.jsonl")
         },
         queries=read_queries(workspace),
+        cells=saved_states(workspace),
     )
 
 
@@ -93,7 +97,7 @@ def _build(workspace: Workspace, path: Path, base: Generation | None, wanted: Co
         database.execute(f"ATTACH {literal(str(path))} AS store (STORAGE_VERSION 'v1.0.0'); USE store")
         database.execute("SET enable_progress_bar = false; BEGIN")
         for relation in () if base else relations().values():
-            _create(database, relation)
+            create_relation(database, relation)
         _insert_entries(database, workspace, [name for name in wanted.entries if name not in held])
         read = dict(base.journal_read if base else {})
         for segment, size in wanted.journal.items():
@@ -102,13 +106,21 @@ def _build(workspace: Workspace, path: Path, base: Generation | None, wanted: Co
                 read[segment] = _insert_calls(
                     database, source, read.get(segment, 0), path.with_suffix(".parquet")
                 )
+        database.execute(f"DELETE FROM {CELLS.name}")
+        if wanted.cells:
+            write_rows(
+                Rows(CELLS, [CellState(**row) for row in wanted.cells]),
+                scratch := path.with_suffix(".parquet"),
+            )
+            _insert(database, CELLS, [str(scratch)])
+            scratch.unlink()
         database.execute(f"{_LEADERBOARD}; COMMIT")
         errors = build_derived(database, wanted.queries)
         database.execute("CHECKPOINT")
     return Generation(path, wanted, read, errors)
 
 
-def _create(database: duckdb.DuckDBPyConnection, relation: Relation) -> None:
+def create_relation(database: duckdb.DuckDBPyConnection, relation: Relation) -> None:
     name, columns = relation.name, relation.columns
     definitions = ", ".join(f'"{column.name}" {column.type}' for column in columns)
     comments = [

@@ -3,13 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.store.publisher import publish
+from vulnbench_dagster.store.derived import read_queries
+from vulnbench_dagster.store.publisher import create_relation, publish
+from vulnbench_dagster.store.schema import relations
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _NO_FILES = {"enable_external_access": False, "lock_configuration": True}
 
@@ -28,6 +33,13 @@ class Table:
 def reading(workspace: Workspace, *, files: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection to the current database. `files` allows COPY, and is for our own statements only."""
     config: dict[str, Any] = {} if files else _NO_FILES
+    if not (workspace.state.exists() or read_queries(workspace)):  # reading makes no workspace
+        with duckdb.connect(config=config) as empty:
+            for relation in relations().values():
+                create_relation(empty, relation)
+            empty.execute("BEGIN TRANSACTION READ ONLY")
+            yield empty
+        return
     try:
         database = duckdb.connect(publish(workspace).path, read_only=True, config=config)
     except duckdb.IOException:
@@ -38,15 +50,27 @@ def reading(workspace: Workspace, *, files: bool = False) -> Iterator[duckdb.Duc
 
 
 def query(workspace: Workspace, sql: str, parameters: Sequence[object] = ()) -> Table:
+    with _asking(workspace, sql) as database:
+        cursor = database.execute(sql, parameters)
+        described = cursor.description or []
+        return Table([each[0] for each in described], [str(each[1]) for each in described], cursor.fetchall())
+
+
+def query_frame(workspace: Workspace, sql: str, parameters: Sequence[object] = ()) -> "pl.DataFrame":
+    import polars as pl
+
+    with _asking(workspace, sql) as database:
+        relation = database.sql(sql, params=parameters or None)
+        return pl.DataFrame(relation)  # None for a statement that gives no rows
+
+
+@contextmanager
+def _asking(workspace: Workspace, sql: str) -> Iterator[duckdb.DuckDBPyConnection]:
     if not sql.strip(" \n\t;"):
         raise BadInput("The query is empty.")
     with reading(workspace) as database:
         try:
-            cursor = database.execute(sql, parameters)
-            described = cursor.description or []
-            return Table(
-                [each[0] for each in described], [str(each[1]) for each in described], cursor.fetchall()
-            )
+            yield database
         except duckdb.Error as error:
             raise BadInput(str(error)) from None
 

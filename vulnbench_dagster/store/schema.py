@@ -6,7 +6,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from vulnbench_dagster.core.registry import modules
+from vulnbench_dagster.plugins import modules
 
 _SQL_TYPES = {
     str: "VARCHAR",

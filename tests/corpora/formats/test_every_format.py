@@ -8,10 +8,11 @@ from tests.support.suites import counts, run_cell
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.targets import Target
+from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.apps import apps_in
 from vulnbench_dagster.corpora.labels import label_formats, read_labels
-from vulnbench_dagster.scoring import families
 from vulnbench_dagster.scoring.base import Task
+from vulnbench_dagster.scoring.families import families
 
 FINDINGS = [
     Finding(file="a/x.py", line=20, cwes=(89,)),
@@ -61,7 +62,7 @@ def test_damaged_labels_give_a_clear_error_or_labels_that_can_be_scored(tmp_path
     for text in damaged(LABELS[name], 150):
         path = saved(tmp_path / name, text)
         try:
-            apps_in(path)
+            apps_in(Workspace(path.parent), path)
             truth = truth_of(path)
         except BadInput as error:
             assert name in str(error), text

@@ -5,6 +5,7 @@ import pytest
 from tests.support.contracts import truth_of
 from tests.support.imports import realvuln_entry, realvuln_labels, saved
 from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.apps import apps_in
 
 
@@ -46,5 +47,5 @@ def test_a_bad_entry_is_named(tmp_path, entry, cause):
 def test_a_folder_of_apps_whose_names_may_be_shortened(tmp_path):
     for app in ("realvuln-one", "realvuln-two"):
         write(tmp_path / app)
-    assert [app.name for app in apps_in(tmp_path)] == ["realvuln-one", "realvuln-two"]
-    assert [app.name for app in apps_in(tmp_path, ["two"])] == ["realvuln-two"]
+    assert [app.name for app in apps_in(Workspace(tmp_path), tmp_path)] == ["realvuln-one", "realvuln-two"]
+    assert [app.name for app in apps_in(Workspace(tmp_path), tmp_path, ["two"])] == ["realvuln-two"]

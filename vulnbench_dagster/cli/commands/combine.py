@@ -1,4 +1,5 @@
-from vulnbench_dagster.cli.choosing import Choice
+from vulnbench_dagster.api.workspace import Workspace
+from vulnbench_dagster.cli.flags import Choice, keywords
 
 
 def command(a: str, b: str, /, *more: str, choice: Choice | None = None) -> None:
@@ -13,6 +14,7 @@ def command(a: str, b: str, /, *more: str, choice: Choice | None = None) -> None
     more
         Further ones.
     """
-    from vulnbench_dagster.cli.comparing import combine
+    from vulnbench_dagster.cli.render.comparison import print_trials
 
-    combine([a, b, *more], choice or Choice())
+    choice = choice or Choice()
+    print_trials(Workspace().combine(a, b, *more, **keywords(choice)), plain=choice.plain)

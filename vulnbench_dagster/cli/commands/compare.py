@@ -1,4 +1,8 @@
-from vulnbench_dagster.cli.choosing import Choice
+from vulnbench_dagster.api.workspace import Workspace
+from vulnbench_dagster.cli.flags import Choice, keywords
+from vulnbench_dagster.cli.render.terminal import (
+    finish,
+)
 
 
 def command(
@@ -20,6 +24,7 @@ def command(
     fail_on_regression
         Exit 1 when any of them scores significantly below the baseline, or failed where it did not.
     """
-    from vulnbench_dagster.cli.comparing import compare
+    from vulnbench_dagster.cli.render.comparison import print_comparisons
 
-    return compare([a, b, *more], choice or Choice(), fail_on_regression)
+    print_comparisons(compared := Workspace().compare(a, b, *more, **keywords(choice or Choice())))
+    return finish(problems=[f"Regression: {each}." for each in compared.regressions if fail_on_regression])

@@ -1,12 +1,22 @@
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-command = App(help="Build audit data sets in ScaBench's format, and check out their code.")
+from vulnbench_dagster.api.workspace import Workspace
+from vulnbench_dagster.cli.flags import Output
+from vulnbench_dagster.cli.render.terminal import (
+    finish,
+    print_table,
+    printable,
+)
 
-Output = Annotated[Path | None, Parameter(name=["--output", "-o"])]
+if TYPE_CHECKING:
+    from vulnbench_dagster.datasets.steps.base import Summary
+
+command = App(help="Build audit data sets in ScaBench's format, and check out their code.")
 
 
 @command.command
@@ -36,11 +46,11 @@ def scrape(
     plain
         No colour and no progress bars.
     """
-    from vulnbench_dagster.cli.building import build
-    from vulnbench_dagster.datasets.steps.scraping import Scraping
-
-    return build(
-        Scraping, plain, platforms=platforms, months=months, until=until, offline=offline, output=output
+    return _build(
+        lambda workspace: workspace.scrape_dataset(
+            platforms=platforms, months=months, until=until, offline=offline, output=output
+        ),
+        plain,
     )
 
 
@@ -68,11 +78,12 @@ def curate(
     plain
         No colour and no progress bars.
     """
-    from vulnbench_dagster.cli.building import build
-    from vulnbench_dagster.datasets.steps.curating import Curating
-
-    limits = {"min_vulnerabilities": min_vulnerabilities, "min_high_critical": min_high_critical}
-    return build(Curating, plain, input=input, output=output, **limits)
+    return _build(
+        lambda workspace: workspace.curate_dataset(
+            input, min_vulnerabilities=min_vulnerabilities, min_high_critical=min_high_critical, output=output
+        ),
+        plain,
+    )
 
 
 @command.command
@@ -111,8 +122,26 @@ def checkout(
     plain
         No colour and no progress bars.
     """
-    from vulnbench_dagster.cli.building import build
-    from vulnbench_dagster.datasets.steps.checking_out import CheckingOut
+    return _build(
+        lambda workspace: workspace.checkout_dataset(
+            dataset,
+            project=project,
+            output=output,
+            local=local,
+            update=update,
+            declare=declare,
+            include=include,
+            exclude=exclude,
+        ),
+        plain,
+    )
 
-    choice = {"dataset": dataset, "project": project, "include": include, "exclude": exclude}
-    return build(CheckingOut, plain, output=output, local=local, update=update, declare=declare, **choice)
+
+def _build(step: Callable[[Workspace], "Summary"], plain: bool) -> int:
+    from vulnbench_dagster.cli.render.progress import opened
+
+    with opened(plain) as workspace:
+        summary = step(workspace)
+    print_table(summary.columns, summary.rows, plain=plain)
+    print(printable(summary.headline))
+    return finish(problems=[f"{subject}: {reason}" for subject, reason in summary.problems.items()])

@@ -1,17 +1,12 @@
 import shutil
 import sys
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
-from vulnbench_dagster.cli.run_options import RunOptions
-from vulnbench_dagster.cli.terminal import say
+from vulnbench_dagster.cli.flags import Output
+from vulnbench_dagster.cli.render.terminal import say
 
 
-def command(
-    *, output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None, plain: bool = False
-) -> int:
+def command(*, output: Output = None, plain: bool = False) -> int:
     """Run Semgrep and the mock model on the bundled app. Needs no key and no network.
 
     Parameters
@@ -21,11 +16,12 @@ def command(
     plain
         No colour and no progress bars.
     """
-    from vulnbench_dagster.cli.running import run_matrix
+    from vulnbench_dagster.cli.render.progress import opened
+    from vulnbench_dagster.cli.render.results import conclude
 
-    code = run_matrix(
-        RunOptions(condition=["B1", "B3", "C1"], model=["mock"], target=["demo"], output=output, plain=plain)
-    )
+    with opened(plain) as workspace:
+        results = workspace.demo(output=output)
+    code = conclude(results, plain=plain)
     program = "vulnbench" if shutil.which("vulnbench") else Path(sys.executable).with_name("vulnbench")
     say(
         f"\nOpen the Dagster UI:  {program} ui\n"

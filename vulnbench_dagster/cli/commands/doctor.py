@@ -1,6 +1,13 @@
 from dataclasses import dataclass, field
+from functools import partial
 
 from cyclopts import Parameter
+
+from vulnbench_dagster.api.workspace import Workspace
+from vulnbench_dagster.cli.flags import keywords
+from vulnbench_dagster.cli.render.terminal import (
+    can_ask,
+)
 
 
 @Parameter(name="*")
@@ -27,6 +34,17 @@ def command(*, options: DoctorOptions | None = None) -> int:
 
     Calls no model and runs no scan. Exits 1 when it finds a problem.
     """
-    from vulnbench_dagster.cli.doctoring import doctor
+    from vulnbench_dagster.cli.interactive.remedies import check_and_offer, print_checks, problems
 
-    return doctor(options or DoctorOptions())
+    options, workspace = options or DoctorOptions(), Workspace()
+    check = partial(workspace.doctor, **keywords(options))
+    if can_ask():
+        checks = check_and_offer(check, plain=options.plain)
+    else:
+        print_checks("Preflight", checks := check(), plain=options.plain)
+    if not (options.condition or options.model or options.target):
+        shown = {each.subject for each in checks}
+        print()
+        others = [each for each in workspace.survey_tools() if each.subject not in shown]
+        print_checks("For other runs", others, plain=options.plain)
+    return 1 if problems(checks) else 0

@@ -1,8 +1,13 @@
+import sys
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Annotated
 
 from cyclopts import Parameter
+
+from vulnbench_dagster.api.workspace import Workspace
+from vulnbench_dagster.cli.flags import Output, keywords
+from vulnbench_dagster.cli.render.terminal import (
+    Lines,
+)
 
 
 @Parameter(name="*")
@@ -18,7 +23,7 @@ class ExportOptions:
     """Only these models."""
     evaluation: list[str] = field(default_factory=list)
     """Only these evaluation ids."""
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
+    output: Output = None
     """The file, or the folder for a format that makes several. By default standard output."""
 
 
@@ -32,6 +37,6 @@ def command(relation: str = "findings", /, *, options: ExportOptions | None = No
     relation
         A table of the database, such as leaderboard or matches.
     """
-    from vulnbench_dagster.cli.exporting import export
-
-    return export(relation, options or ExportOptions())
+    exported = Workspace(progress=Lines()).export(relation, **keywords(options or ExportOptions()))
+    sys.stdout.write(exported.text)
+    return 0 if exported.succeeded else 1

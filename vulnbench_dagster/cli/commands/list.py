@@ -1,4 +1,8 @@
-from vulnbench_dagster.cli.terminal import print_table
+from vulnbench_dagster.api.workspace import Workspace
+from vulnbench_dagster.cli.render.terminal import (
+    finish,
+    print_table,
+)
 
 
 def command(*, plain: bool = False) -> None:
@@ -9,10 +13,11 @@ def command(*, plain: bool = False) -> None:
     plain
         No colour.
     """
-    from vulnbench_dagster.cli.listing import listing
-    from vulnbench_dagster.core.workspace import Workspace
-
-    tables = listing(Workspace.current())
-    print_table(("Condition", "Title", "Needs"), tables["conditions"], plain=plain)
+    listing = Workspace().list()
+    conditions = [(each["id"], each["title"], each["needs"]) for each in listing.conditions]
+    print_table(("Condition", "Title", "Needs"), conditions, plain=plain)
     print()
-    print_table(("Knob", "Of", "Default", "Meaning"), tables["knobs"], plain=plain)
+    print_table(
+        ("Knob", "Of", "Default", "Meaning"), [[*each.values()] for each in listing.knobs], plain=plain
+    )
+    finish(listing.problems)

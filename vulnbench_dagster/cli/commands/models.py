@@ -2,7 +2,12 @@ from datetime import date
 
 from cyclopts import App
 
-from vulnbench_dagster.cli.terminal import complain, print_table, say
+from vulnbench_dagster.api.workspace import Workspace
+from vulnbench_dagster.cli.render.terminal import (
+    finish,
+    print_table,
+    say,
+)
 
 command = App(name="models", help="Change the models that backfills and automation measure.")
 
@@ -18,18 +23,10 @@ def add(*spec: str, cutoff: date | None = None) -> None:
     cutoff
         The end of their training data, as YYYY-MM-DD.
     """
-    from vulnbench_dagster.core.errors import BadInput
-    from vulnbench_dagster.core.workspace import Workspace
-    from vulnbench_dagster.corpora.targets import declared_targets
-    from vulnbench_dagster.pipeline.automation.models import add_model
-    from vulnbench_dagster.providers import parse_spec
-
-    if not [parse_spec(each) for each in spec]:
-        raise BadInput("Name a model, such as `vulnbench models add local:qwen3`.")
-    workspace = Workspace.current()
-    for each in spec:
-        print(f"Added {each}." if add_model(workspace, each, cutoff) else f"{each} is declared already.")
-    if declared_targets(workspace):
+    workspace = Workspace()
+    for name, is_new in workspace.add_models(*spec, cutoff=cutoff).items():
+        print(f"Added {name}." if is_new else f"{name} is declared already.")
+    if any(each.is_declared for each in workspace.targets()):
         say("`vulnbench backfill` fills the cells now. While `vulnbench ui` runs, its sensor does.")
     else:
         say("No target is declared yet. Add one with `vulnbench targets`, then run `vulnbench backfill`.")
@@ -44,10 +41,7 @@ def remove(spec: str, /) -> None:
     spec
         A declared model.
     """
-    from vulnbench_dagster.core.workspace import Workspace
-    from vulnbench_dagster.pipeline.automation.models import remove_model
-
-    remove_model(Workspace.current(), spec)
+    Workspace().remove_model(spec)
     print(f"Removed {spec}. Its results stay in the database.")
 
 
@@ -61,10 +55,15 @@ def show(*, plain: bool = False) -> None:
     plain
         No colour.
     """
-    from vulnbench_dagster.core.workspace import Workspace
-    from vulnbench_dagster.pipeline.automation.models import model_rows
-
-    if rows := model_rows(Workspace.current()):
+    rows = [
+        (
+            each.name if each.spec == each.name else f"{each.name} ({each.spec})",
+            str(each.cutoff or ""),
+            each.state,
+        )
+        for each in Workspace().models()
+    ]
+    if rows:
         print_table(("Model", "Cut-off", "State"), rows, plain=plain)
     else:
         say("No model is declared. Add one with `vulnbench models add SPEC`.")
@@ -81,25 +80,12 @@ def discover(*, dry_run: bool = False) -> int:
     dry_run
         Show the releases, and record nothing.
     """
-    from vulnbench_dagster.core.errors import BadInput
-    from vulnbench_dagster.core.workspace import Workspace
-    from vulnbench_dagster.pipeline.automation import discovery
-    from vulnbench_dagster.pipeline.automation.config import read_automation
-
-    workspace = Workspace.current()
-    if not (config := read_automation(workspace)).patterns:
-        raise BadInput("""Say what to look for in resources/automation.toml: patterns = ["local:qwen*"].""")
-    found = discovery.discover(workspace, config)
-    if not dry_run:
-        discovery.record(workspace, found)
+    found = Workspace().discover_models(dry_run=dry_run)
     for spec in found.releases:
         print(spec)
-    for note in found.notes:
-        say(note)
-    for failure in found.failures:
-        complain(failure)
+    code = finish(found.notes, found.failures)
     if not found.releases:
         say("No release was found.")
     elif not dry_run:
         say("The sensor, or `vulnbench backfill`, gives each a smoke test and then the whole matrix.")
-    return 1 if found.failures else 0
+    return code

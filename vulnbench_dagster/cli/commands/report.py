@@ -4,6 +4,14 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from vulnbench_dagster.api.workspace import Workspace
+from vulnbench_dagster.cli.flags import keywords
+from vulnbench_dagster.cli.render.terminal import (
+    Lines,
+    finish,
+    printable,
+)
+
 
 @Parameter(name="*")
 @dataclass(kw_only=True)
@@ -20,6 +28,6 @@ class ReportOptions:
 
 def command(*, options: ReportOptions | None = None) -> None:
     """Write the stored results as one self-contained HTML file, and as Markdown. Makes no call."""
-    from vulnbench_dagster.cli.reporting import report
-
-    report(options or ReportOptions())
+    written = Workspace(progress=Lines()).report(**keywords(options or ReportOptions()))
+    print(printable(f"Does the model help? {written.headline}"))
+    finish(f"Wrote {path}" for path in written.paths)

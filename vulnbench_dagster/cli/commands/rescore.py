@@ -1,8 +1,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
 
 from cyclopts import Parameter
+
+from vulnbench_dagster.cli.flags import Output, keywords
 
 
 @Parameter(name="*")
@@ -24,7 +25,7 @@ class RescoreOptions:
     """Model spec of the judge. Targets whose labels are prose are passed over without it."""
     config: str | None = None
     """The judge's knobs, as a JSON object."""
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
+    output: Output = None
     """Write the scorecards here, as JSON."""
     plain: bool = False
     """No colour and no progress bars."""
@@ -35,6 +36,10 @@ def command(*, options: RescoreOptions | None = None) -> int:
 
     No scanner or detector runs. Earlier scorecards stay in the history.
     """
-    from vulnbench_dagster.cli.rescoring import rescore_stored
+    from vulnbench_dagster.cli.render.progress import opened
+    from vulnbench_dagster.cli.render.results import conclude
 
-    return rescore_stored(options or RescoreOptions())
+    options = options or RescoreOptions()
+    with opened(options.plain) as workspace:
+        results = workspace.rescore(**keywords(options))
+    return conclude(results, plain=options.plain)

@@ -1,8 +1,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
 
 from cyclopts import Parameter
+
+from vulnbench_dagster.cli.flags import Output, keywords
 
 
 @Parameter(name="*")
@@ -32,16 +33,12 @@ class ScoreOptions:
     """The judge's calls in flight."""
     budget: float | None = None
     """Most US dollars to spend on the judge's new calls."""
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
+    output: Output = None
     """Write the scorecards here, as JSON."""
     findings_out: Path | None = None
     """Write every finding here, as JSON."""
     plain: bool = False
     """No colour and no progress bars."""
-
-    def __post_init__(self) -> None:
-        # Litmus's own scorer takes `--only case001,case002`.
-        self.only = [name for names in self.only for name in names.split(",") if name]
 
 
 def command(report: Path, /, *, options: ScoreOptions | None = None) -> int:
@@ -52,6 +49,10 @@ def command(report: Path, /, *, options: ScoreOptions | None = None) -> int:
     report
         A report, or a folder with one for each app, case or repeat. The format is told by its content.
     """
-    from vulnbench_dagster.cli.scoring import score_reports
+    from vulnbench_dagster.cli.render.progress import opened
+    from vulnbench_dagster.cli.render.results import conclude
 
-    return score_reports(report, options or ScoreOptions())
+    options = options or ScoreOptions()
+    with opened(options.plain) as workspace:
+        results = workspace.score(report, **keywords(options))
+    return conclude(results, plain=options.plain)

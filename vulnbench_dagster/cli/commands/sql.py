@@ -3,7 +3,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from vulnbench_dagster.cli.terminal import print_table
+from vulnbench_dagster.api.workspace import Workspace
+from vulnbench_dagster.cli.render.terminal import print_table
 
 
 def command(
@@ -21,11 +22,9 @@ def command(
     format
         `json` is an array of objects.
     """
-    from vulnbench_dagster.core.workspace import Workspace
     from vulnbench_dagster.reports.tabular import write_csv, write_json
-    from vulnbench_dagster.store.query import query as ask
 
-    table = ask(Workspace.current(), query)
+    table = Workspace().sql_rows(query)
     if format == "table":
         print_table(table.columns, [[_shown(value) for value in row] for row in table.rows])
     else:

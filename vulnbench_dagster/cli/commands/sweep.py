@@ -1,4 +1,5 @@
-from vulnbench_dagster.cli.choosing import Choice
+from vulnbench_dagster.api.workspace import Workspace
+from vulnbench_dagster.cli.flags import Choice, keywords
 
 
 def command(result: str, /, *, choice: Choice | None = None) -> None:
@@ -9,6 +10,8 @@ def command(result: str, /, *, choice: Choice | None = None) -> None:
     result
         A result, named as for `compare`.
     """
-    from vulnbench_dagster.cli.comparing import sweep_confidence
+    from vulnbench_dagster.cli.render.comparison import print_trials
 
-    sweep_confidence(result, choice or Choice())
+    choice = choice or Choice()
+    found = Workspace().sweep(result, **keywords(choice))
+    print_trials(found, f"{found.sources[0].name} by confidence, on ", plain=choice.plain)

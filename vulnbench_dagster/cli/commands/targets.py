@@ -4,6 +4,15 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
+from vulnbench_dagster.api.workspace import Workspace
+from vulnbench_dagster.cli.flags import keywords
+from vulnbench_dagster.cli.render.terminal import (
+    Lines,
+    can_ask,
+    print_table,
+)
+from vulnbench_dagster.core.errors import BadInput
+
 command = App(help="Install apps of the catalog, and declare the targets that automation runs.")
 
 
@@ -56,25 +65,21 @@ def manage(
     plain
         No colour.
     """
-    from vulnbench_dagster.cli.targets import adding
-    from vulnbench_dagster.cli.targets.listing import print_targets, source_of
-    from vulnbench_dagster.cli.terminal import can_ask
-    from vulnbench_dagster.core.errors import BadInput
-    from vulnbench_dagster.core.workspace import Workspace
+    from vulnbench_dagster.cli.render.targets import print_declared
 
-    workspace = Workspace.current()
+    workspace = Workspace(progress=Lines())
     if listing + (everything or update) + (path is not None) > 1:
         raise BadInput("Give one of --list, --path, and --all or --update.")
-    if everything:
-        return adding.install_all(workspace)
-    if update:
-        return adding.update(workspace)
+    if everything or update:
+        return print_declared(workspace.install_catalog() if everything else workspace.update_targets())
     if path is not None:
-        print(source_of(workspace, path))
+        print(workspace.target_path(path))
     elif listing or not can_ask():
-        print_targets(workspace, plain=plain)
+        words = {True: "yes", False: "no", None: ""}
+        rows = [(*each[:3], words[each.is_declared], each.source) for each in workspace.targets()]
+        print_table(("Target", "About", "Labels", "Declared", "Source"), rows, plain=plain)
     else:
-        from vulnbench_dagster.cli.targets.menu import menu
+        from vulnbench_dagster.cli.interactive.catalog_menu import menu
 
         return menu(workspace)
     return 0
@@ -89,10 +94,9 @@ def add(name: str, /, *, options: AddOptions | None = None) -> int:
     name
         A name from `vulnbench targets --list`, or a new one with --ground-truth.
     """
-    from vulnbench_dagster.cli.targets import adding
-    from vulnbench_dagster.core.workspace import Workspace
+    from vulnbench_dagster.cli.render.targets import print_declared
 
-    return adding.add(Workspace.current(), name, options or AddOptions())
+    return print_declared(Workspace(progress=Lines()).add_target(name, **keywords(options or AddOptions())))
 
 
 @command.command
@@ -104,8 +108,5 @@ def remove(name: str, /) -> None:
     name
         A declared target.
     """
-    from vulnbench_dagster.core.workspace import Workspace
-    from vulnbench_dagster.corpora.declaring import undeclare
-
-    undeclare(Workspace.current(), name)
+    Workspace().remove_target(name)
     print(f"{name} is no longer declared. Its files and its results stay.")

@@ -1,9 +1,5 @@
-import os
-import sys
-
-from vulnbench_dagster.cli.terminal import say
-
-LOOPBACK = "127.0.0.1"
+from vulnbench_dagster.api.workspace import Workspace
+from vulnbench_dagster.cli.render.terminal import say
 
 
 def command(*, port: int = 3000) -> None:
@@ -14,16 +10,6 @@ def command(*, port: int = 3000) -> None:
     port
         Port of the UI.
     """
-    from vulnbench_dagster.core.workspace import BUNDLED, Workspace
-    from vulnbench_dagster.launcher import prepare_ui
-    from vulnbench_dagster.plumbing.programs import search_path
-
-    workspace = Workspace.current()
-    home = prepare_ui(workspace)
-    say(f"Starting the UI at http://{LOOPBACK}:{port}")
-    location = ["--workspace", str(BUNDLED / "workspace.yaml"), "--host", LOOPBACK, "--port", str(port)]
-    variables = {"DAGSTER_HOME": str(home), "VULNBENCH_WORKSPACE": str(workspace.root), "PATH": search_path()}
-    os.chdir(workspace.root)
-    # Dagster advises its own `dg dev` there, which users of this command do not need.
-    python = [sys.executable, "-W", "ignore:Function `dev_command`"]
-    os.execve(sys.executable, [*python, "-m", "dagster", "dev", *location], os.environ | variables)
+    service = Workspace().ui(port=port)
+    say(f"Starting the UI at {service.url}")
+    service.take_over()

@@ -1,8 +1,14 @@
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
 
 from cyclopts import Parameter
+
+from vulnbench_dagster.cli.flags import Output, keywords
+from vulnbench_dagster.cli.render.terminal import (
+    finish,
+    print_table,
+)
 
 
 @Parameter(name="*")
@@ -18,7 +24,7 @@ class VerifyOptions:
     """The cases to take from labels that hold more."""
     name: str | None = None
     """Name for the target; by default that of the labels' folder."""
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
+    output: Output = None
     """Write each label's result here, as JSON."""
     plain: bool = False
     """No colour and no progress bars."""
@@ -29,6 +35,15 @@ def command(*, options: VerifyOptions | None = None) -> int:
 
     Exits 1 when a proof fails. One that cannot be run, for want of forge or an RPC address, is no failure.
     """
-    from vulnbench_dagster.cli.verifying import verify_labels
+    from vulnbench_dagster.cli.render.progress import opened
 
-    return verify_labels(options or VerifyOptions())
+    options = options or VerifyOptions()
+    with opened(options.plain) as workspace:
+        verified = workspace.verify(**keywords(options))
+    for target, proofs in verified.proofs.items():
+        rows = ([proof.label_id, proof.status, proof.reason] for proof in proofs)
+        print_table(("Label", "Proof", "Why"), rows, title=target, plain=options.plain)
+        counts = Counter(proof.status for proof in proofs)
+        print(f"{counts['proven']} proven, {counts['failed']} failed, {counts['not run']} not run\n")
+    finish(problems=verified.problems)
+    return 0 if verified.succeeded else 1

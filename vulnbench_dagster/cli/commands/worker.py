@@ -2,6 +2,8 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from vulnbench_dagster.api.workspace import Workspace
+
 
 def command(*, runs: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 1) -> None:
     """Carry out the runs that the daemon of a deployment on several machines launches.
@@ -11,7 +13,4 @@ def command(*, runs: Annotated[int, Parameter(validator=validators.Number(gte=1)
     runs
         Runs at once on this machine.
     """
-    from vulnbench_dagster.core.workspace import Workspace
-    from vulnbench_dagster.resources.worker import work
-
-    work(Workspace.current(), runs)
+    Workspace().worker(runs=runs).take_over()

@@ -1,21 +1,27 @@
-"""What the user has answered so far, as the options and the command line of a run."""
+"""What the user has answered so far, as the keywords and the command line of a run."""
+
+from __future__ import annotations
 
 import json
 import shlex
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
-from vulnbench_dagster.cli.commands.doctor import DoctorOptions
-from vulnbench_dagster.cli.doctoring import checks_for
-from vulnbench_dagster.cli.run_options import RunOptions
-from vulnbench_dagster.conditions.base import Condition
-from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.pipeline.preflight import Check
+from vulnbench_dagster.api.menus import Menus
+from vulnbench_dagster.api.workspace import Workspace
+from vulnbench_dagster.cli.flags import keywords
+from vulnbench_dagster.cli.render.terminal import Lines
+from vulnbench_dagster.core.progress import Progress
+
+if TYPE_CHECKING:
+    from vulnbench_dagster.conditions.base import Condition
+    from vulnbench_dagster.doctor.checks import Check
 
 
 @dataclass
 class Choices:
-    workspace: Workspace
     models: list[str] = field(default_factory=list)
     targets: list[str] = field(default_factory=list)
     conditions: list[Condition[Any]] = field(default_factory=list)
@@ -24,15 +30,22 @@ class Choices:
     sample: int | None = None
     sample_seed: int | None = None
     knobs: dict[str, Any] = field(default_factory=dict)
-    """Never a secret one: those are in the environment."""
+    """Never a secret one: those are among the keys."""
+    keys: dict[str, str] = field(default_factory=dict, repr=False)
     budget: float | None = None
 
-    def options(self) -> RunOptions:
-        return RunOptions(**self._flags())
+    @cached_property
+    def menus(self) -> Menus:
+        return Menus(self.workspace())
+
+    def workspace(self, progress: Progress | None = None) -> Workspace:
+        return Workspace(keys=self.keys, progress=progress or Lines())
+
+    def keywords(self, *without: str) -> dict[str, Any]:
+        return keywords(SimpleNamespace(**self._flags()), *without)
 
     def checks(self) -> list[Check]:
-        flags = {name: value for name, value in self._flags().items() if hasattr(DoctorOptions(), name)}
-        return checks_for(self.workspace, DoctorOptions(**flags))
+        return self.workspace().doctor(**self.keywords("sample", "sample_seed", "budget"))
 
     def command(self) -> str:
         words = ["vulnbench", "run"]

@@ -1,7 +1,6 @@
 """The step that changes knobs: those that the chosen conditions declare, and no others."""
 
 import json
-import os
 from collections import defaultdict
 from functools import partial
 from typing import Any
@@ -9,11 +8,9 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from vulnbench_dagster.cli.interactive.choices import Choices
-from vulnbench_dagster.cli.prompts import ask, pick_many
-from vulnbench_dagster.cli.terminal import say
+from vulnbench_dagster.cli.interactive.questions import ask, pick_many
+from vulnbench_dagster.cli.render.terminal import say
 from vulnbench_dagster.core.knobs import Knobs, SampleKnobs, secret_variable
-from vulnbench_dagster.corpora.targets import find_target
-from vulnbench_dagster.declarations.axes import declared_conditions
 from vulnbench_dagster.plumbing.files import parse_json
 
 
@@ -31,7 +28,7 @@ def choose_knobs(choices: Choices) -> None:
     for name in pick_many("5/6 Knobs to change", lines, at_least_one=False):
         say(" ".join((owners[name][0].model_fields[name].description or "").split()))
         if name in owners[name][0].secrets():
-            os.environ[secret_variable(name)] = ask(f"{name} (it is not saved):", str, secret=True)
+            choices.keys[secret_variable(name)] = ask(f"{name} (it is not saved):", str, secret=True)
         else:
             choices.knobs[name] = ask(f"{name}:", partial(_value, name, owners[name]), present[name][0])
 
@@ -39,10 +36,9 @@ def choose_knobs(choices: Choices) -> None:
 def _present_values(choices: Choices, name: str, owners: list[type[Knobs]]) -> list[str]:
     """As they would be typed. Conditions and targets may each have their own."""
     if name in owners[0].secrets():
-        return ["(set)" if os.environ.get(secret_variable(name)) else "(not set)"]
-    declared = declared_conditions(choices.workspace).knobs
+        return ["(set)" if choices.workspace().keys.get(secret_variable(name)) else "(not set)"]
     values = (
-        (declared | find_target(choices.workspace, target).knobs).get(name, _default(owner, name))
+        choices.menus.declared_knobs(target).get(name, _default(owner, name))
         for target in choices.targets
         for owner in owners
     )

@@ -27,26 +27,26 @@ class OwnTool(Condition[SampleKnobs]):
         self.title = tool.title or f"Your own tool: {name}"
         self.uses_model = tool.takes_model
         self.is_unmetered = tool.takes_model or bool(tool.pass_env and not tool.free)
-        self._tool = tool
-        self._command = Command(workspace, name, tool)
+        self.tool = tool
+        self.command = Command(workspace, name, tool)
 
     @classmethod
     def instances(cls, workspace: Workspace) -> Sequence[Self]:
         return [cls(workspace, name, tool) for name, tool in declared_tools(workspace).items()]
 
     def check(self, bench: Workbench[SampleKnobs]) -> None:
-        languages = self._tool.languages
+        languages = self.tool.languages
         if languages and not any(language_of(path) in languages for path in bench.view.files):
             raise NotApplicable(f"{self.id} reads {', '.join(languages)}, and the source has none.")
-        self._command.content()
+        self.command.content()
 
     def inputs(self, bench: Workbench[SampleKnobs]) -> object:
-        declared = self._tool.model_dump(exclude={"title", "timeout"})
-        return declared, self._command.content(), self._command.version()
+        declared = self.tool.model_dump(exclude={"title", "timeout"})
+        return declared, self.command.content(), self.command.version()
 
     def detect(self, bench: Workbench[SampleKnobs]) -> Outcome:
-        report, raw = self._command.run(bench.view, self._model_values(bench))
-        if version := self._command.version() or report.version:
+        report, raw = self.command.run(bench.view, self._model_values(bench), bench.keys)
+        if version := self.command.version() or report.version:
             bench.tool_versions[self.id] = version
         bench.trace["raw_output"] = raw.relative_to(bench.workspace.root).as_posix()
         bench.notes += report.notes

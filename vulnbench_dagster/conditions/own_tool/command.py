@@ -49,18 +49,18 @@ class Command:
             raise CellFailed(f"The version_command of {self.name} failed: {last_words(process)}")
         return (process.stdout or process.stderr).strip().partition("\n")[0]
 
-    def run(self, view: View, values: Mapping[str, str]) -> tuple[Report, Path]:
+    def run(self, view: View, values: Mapping[str, str], keys: Mapping[str, str]) -> tuple[Report, Path]:
         """The report in the view's names, and where the raw output is kept."""
         with tempfile.TemporaryDirectory(prefix="vulnbench-tool-") as folder:
             scratch = Path(folder).resolve()
             source = scratch / "source"
             source.mkdir()
             unreadable = view.copy_to(source)
-            raw = redact(self._output(scratch, {"source": str(source), **values}))
+            raw = redact(self._output(scratch, {"source": str(source), **values}, keys))
         kept = self.workspace.folder("raw", "tools") / f"{self.name}-{fingerprint(raw)}.txt"
         write_atomically(kept, raw)
         try:
-            report = parse_report(Document(f"The output of {self.name} ({kept})", raw))
+            report = parse_report(Document(f"The output of {self.name} ({kept})", raw), self.workspace)
         except BadInput as error:
             raise CellFailed(str(error)) from None
         if report.scanned == ():
@@ -75,7 +75,7 @@ class Command:
         report.problems += [Unit(path, error.status, error.reason) for path, error in unreadable.items()]
         return report, kept
 
-    def _output(self, scratch: Path, values: Mapping[str, str]) -> str:
+    def _output(self, scratch: Path, values: Mapping[str, str], keys: Mapping[str, str]) -> str:
         output = scratch / "report"
         values = {"output": str(output), **values}
         # Copies, since the real paths would lead the tool to the workspace and so to the labels.
@@ -85,7 +85,7 @@ class Command:
             for argument in self.tool.command
         ]
         environment = {name: "" for name in os.environ if name.startswith(_LEADING_TO_LABELS)}
-        environment |= {name: os.environ[name] for name in self.tool.pass_env if name in os.environ}
+        environment |= {name: keys[name] for name in self.tool.pass_env if name in keys}
         process = run_program(
             self._located(arguments),
             timeout=self.tool.timeout,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vulnbench_dagster.conditions.steps.answers import findings_in, findings_shape
-from vulnbench_dagster.core.brief import Brief
+from vulnbench_dagster.core.brief import Brief, task_in
 from vulnbench_dagster.core.chat import Message
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.llm.prompts import prompt
@@ -26,7 +26,8 @@ def review(
 
 
 def instructions(brief: Brief) -> str:
-    return prompt(__file__, "review.txt", answer=how_to_name(brief))
+    task = task_in(brief, prompt(__file__, "review.txt"))
+    return f"{task}\n\n{prompt(__file__, 'review_format.txt', answer=how_to_name(brief))}"
 
 
 def how_to_name(brief: Brief) -> str:

@@ -13,6 +13,7 @@ from vulnbench_dagster.conditions.steps.answers import probability
 from vulnbench_dagster.conditions.steps.listing import listing
 from vulnbench_dagster.conditions.steps.scan_outcome import outcome_of
 from vulnbench_dagster.conditions.workbench import Workbench
+from vulnbench_dagster.core.brief import task_in
 from vulnbench_dagster.core.chat import Message
 from vulnbench_dagster.core.findings import Finding, Outcome, UnitError, Verdict
 from vulnbench_dagster.llm.prompts import prompt, quoted
@@ -49,7 +50,8 @@ def triage(bench: Workbench[Any], context: Context | None = None, guidance: str 
     alerts: dict[str, list[Finding]] = defaultdict(list)
     for finding in scanned.findings:
         alerts[finding.unit or ""].append(finding)
-    system = Message("system", "\n\n".join(filter(None, [prompt(__file__, "triage.txt"), guidance])))
+    task = f"{task_in(bench.brief, prompt(__file__, 'triage.txt'))} {prompt(__file__, 'triage_format.txt')}"
+    system = Message("system", "\n\n".join(filter(None, [task, guidance])))
 
     def source(path: str) -> tuple[str, bool]:
         file = bench.read(path)

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.findings import Outcome
-from vulnbench_dagster.core.registry import discover
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plugins import discover
 
 
 class Exporter(ABC):
@@ -27,4 +27,4 @@ class Exporter(ABC):
 
 
 def exporters() -> dict[str, type[Exporter]]:
-    return discover(__name__, Exporter)
+    return discover(__name__, Exporter, None)

@@ -40,7 +40,7 @@ class Code:
         self._problem = "The target has no source folder, so no code is shown. Give one with --source."
         self._lines: dict[str, list[str]] = {}
         try:
-            self._corpus = load_corpus(find_target(workspace, target))
+            self._corpus = load_corpus(find_target(workspace, target), workspace)
         except BadInput:
             self._problem = (
                 "The target's source or labels are no longer where they were, so no code is shown."

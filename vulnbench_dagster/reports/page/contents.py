@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from vulnbench_dagster.conditions import conditions
+from vulnbench_dagster.automation.matrix import declared_cells
 from vulnbench_dagster.core.errors import unknown
+from vulnbench_dagster.core.evaluation import CellState
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.engine.context import Context
+from vulnbench_dagster.engine.status import states_of
 from vulnbench_dagster.reports.boards import Board, boards_of, pools_of
 from vulnbench_dagster.reports.comparison import Comparison
 from vulnbench_dagster.reports.page.answer import Answer, Conditions, answer_of, headline_of
@@ -41,6 +44,8 @@ class Report:
     workspace: Workspace
     sections: list[Section]
     conditions: Conditions
+    open_cells: list[CellState]
+    """The declared cells that are not current."""
 
     @property
     def headline(self) -> str:
@@ -59,7 +64,8 @@ class Report:
         return max(each.scorecard.scored_at for each in self.results)
 
 
-def report_of(workspace: Workspace, targets: Sequence[str] = (), policy: str | None = None) -> Report:
+def report_of(context: Context, targets: Sequence[str] = (), policy: str | None = None) -> Report:
+    workspace = context.workspace
     past = on_targets(history(workspace), targets)
     results = current(past)
     if policy and policy not in (policies := {each.scorecard.policy for each in results}):
@@ -69,7 +75,7 @@ def report_of(workspace: Workspace, targets: Sequence[str] = (), policy: str | N
     pooled = {each for pool in pools for each in pool.results}
     shown = [*(board for board in boards if not pooled.issuperset(board.results)), *pools]
     titles = [board.title for board in shown]
-    dates, known = Dates.of(workspace), conditions(workspace)
+    dates, known = Dates.of(workspace), context.conditions
     sections = [
         Section(
             board.title + f", {board.policy}" * (titles.count(board.title) > 1),
@@ -83,7 +89,11 @@ def report_of(workspace: Workspace, targets: Sequence[str] = (), policy: str | N
         )
         for board in shown
     ]
-    return Report(workspace, sorted(sections, key=lambda each: not each.answer.verdict), known)
+    states = states_of(
+        context, [cell for cell in declared_cells(context) if not targets or cell.target in targets]
+    )
+    open_cells = [each for each in states if each.state != "current"]
+    return Report(workspace, sorted(sections, key=lambda each: not each.answer.verdict), known, open_cells)
 
 
 def _distinct(boards: Sequence[Board]) -> list[Board]:

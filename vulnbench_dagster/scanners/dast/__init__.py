@@ -18,7 +18,6 @@ class Dast(Scanner[DastKnobs]):
     name = "dast"
     knobs = DastKnobs
     needs = "url"
-    other_code = ("importers/zap.py", "importers/wapiti.py")
 
     def check(self, job: ScanJob[DastKnobs]) -> None:
         _engine(job)

@@ -52,7 +52,7 @@ class Audit(Family):
         agreed = agreement(search.votes)
         spent = {f"judge_{name}": value for name, value in task.judge.usage().items()}
         cost = {"judge_cost_usd": spent.pop("judge_cost_usd")}
-        who = {"project": project, "judge": task.judge.model.spec}
+        who = {"project": project, "judge": task.judge.model.name}
         unjudged = [match for match in matches if match.outcome == "unjudged"]
         return Scored(
             matches=matches,

@@ -91,7 +91,7 @@ class Search:
 
     def _ask(self, ask: Ask, label: Label, iteration: int, batch: list[int]) -> Vote:
         blank = Vote(
-            judge=self.judge.model.spec,
+            judge=self.judge.model.name,
             label_id=label.label_id,
             ballot=self._ballots[label.label_id],
             iteration=iteration,

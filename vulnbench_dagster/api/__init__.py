@@ -1,0 +1,1 @@
+"""One module a use case. Each returns values and prints nothing; `workspace` makes them methods."""

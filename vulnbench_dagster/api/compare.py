@@ -1,0 +1,125 @@
+"""`compare`, `combine` and `sweep`: questions about stored results. None makes a call."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from vulnbench_dagster.api.arguments import checked
+from vulnbench_dagster.api.base import Handle, Names, Place, path_of
+from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.plumbing.files import check_writable, write_json
+from vulnbench_dagster.reports.comparison import Comparison, against
+from vulnbench_dagster.reports.contenders import Contender
+from vulnbench_dagster.reports.experiments import Trial, ensembles
+from vulnbench_dagster.reports.selection import select
+
+
+@dataclass(frozen=True)
+class Compared:
+    """Each of the other results against the baseline."""
+
+    comparisons: list[Comparison]
+
+    @property
+    def records(self) -> list[dict[str, Any]]:
+        """The fields of `-o`."""
+        return [each.record() for each in self.comparisons]
+
+    @property
+    def verdict(self) -> str:
+        """Of the first comparison: `a_better`, `b_better` or `tie`."""
+        return self.comparisons[0].verdict
+
+    @property
+    def contenders(self) -> list[Contender]:
+        return [self.comparisons[0].a, *(each.b for each in self.comparisons)]
+
+    @property
+    def regressions(self) -> list[str]:
+        """What `--fail-on-regression` fails on."""
+        return [found for each in self.comparisons for found in _regressions(each)]
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            f"<{each.a.name} against {each.b.name}: {each.verdict}, {each.effect}>"
+            for each in self.comparisons
+        )
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Detectors that were never run, made from the findings of `sources`."""
+
+    trials: list[Trial]
+    sources: list[Contender]
+    records: list[dict[str, Any]]
+    """The fields of `-o`."""
+
+
+@checked
+def compare(
+    self: Handle,
+    a: str,
+    b: str,
+    *more: str,
+    targets: Names = (),
+    policy: str | None = None,
+    output: Place | None = None,
+) -> Compared:
+    """Test whether B differs from A, on the cases that both were scored on."""
+    baseline, *others = _select(self, [a, b, *more], targets, policy, output)
+    compared = Compared(against(baseline, others))
+    for each in compared.comparisons:
+        if not each.cases:
+            raise BadInput(f"{each.a.name} and {each.b.name} were scored on no case in common.")
+    if path := path_of(output):
+        write_json(path, compared.records if more else compared.records[0])
+    return compared
+
+
+@checked
+def combine(
+    self: Handle,
+    a: str,
+    b: str,
+    *more: str,
+    targets: Names = (),
+    policy: str | None = None,
+    output: Place | None = None,
+) -> Trials:
+    """Score the union, the intersection and each vote of stored results."""
+    trials = ensembles(members := _select(self, [a, b, *more], targets, policy, output))
+    return _written(Trials(trials, members, [trial.record() for trial in trials]), output)
+
+
+@checked
+def sweep(
+    self: Handle, result: str, *, targets: Names = (), policy: str | None = None, output: Place | None = None
+) -> Trials:
+    """Score a stored result at each threshold of its findings' confidence."""
+    from vulnbench_dagster.reports.sweep import sweep as by_threshold
+
+    [contender] = chosen = _select(self, [result], targets, policy, output)
+    trials = by_threshold(contender)
+    records = [{"threshold": least} | trial.record() for least, trial in trials.items()]
+    return _written(Trials(list(trials.values()), chosen, records), output)
+
+
+def _select(
+    handle: Handle, selectors: Names, targets: Names, policy: str | None, output: Place | None
+) -> list[Contender]:
+    check_writable(path_of(output))
+    return select(handle.folders, selectors, targets, policy)
+
+
+def _written(found: Trials, output: Place | None) -> Trials:
+    if path := path_of(output):
+        write_json(path, found.records)
+    return found
+
+
+def _regressions(each: Comparison) -> Iterator[str]:
+    if each.verdict == "a_better":
+        yield f"{each.b.name} scores significantly below {each.a.name}"
+    if lost := [target for target in each.b.failed_on if target not in each.a.failed_on]:
+        yield f"{each.b.name} failed on {', '.join(lost)}"

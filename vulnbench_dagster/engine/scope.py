@@ -1,0 +1,82 @@
+"""Which files a detector is given, how it sees them, and so which variant its result belongs to."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from vulnbench_dagster.analysis.blinding.vocabulary import ANSWER_FILES
+from vulnbench_dagster.core.errors import NotApplicable
+from vulnbench_dagster.core.fingerprint import fingerprint
+from vulnbench_dagster.core.knobs import FileKnobs, Knobs, SampleKnobs, SavedScanKnobs
+from vulnbench_dagster.core.source import View
+from vulnbench_dagster.corpora.corpus import Corpus
+from vulnbench_dagster.corpora.sampling import sample
+from vulnbench_dagster.engine.context import Context
+from vulnbench_dagster.plumbing.files import read_text
+from vulnbench_dagster.scanners.base import Needs
+
+
+@dataclass(frozen=True)
+class Scope:
+    corpus: Corpus
+    files: tuple[str, ...]
+    """By their real names."""
+    view: View
+    variant: dict[str, Any]
+    is_sample: bool
+
+    @property
+    def source_hash(self) -> str | None:
+        return self.corpus.hash_of(self.files)
+
+
+def scope_of(context: Context, target: str, needs: Needs, knobs: Knobs, *, for_model: bool = False) -> Scope:
+    corpus = context.corpus(target)
+    if needs == "source" and not corpus.root:
+        raise NotApplicable(f"The target {target} has no source folder.")
+    scan_in = knobs.scan_in if isinstance(knobs, SavedScanKnobs) else None
+    if needs == "url" and not (corpus.target.url or scan_in):
+        raise NotApplicable(f"The target {target} has no URL of a running app.")
+    # A running app cannot be disguised from its scanner, nor source from a scan that is already made.
+    blind = is_blind(context, target) and (for_model or (needs == "source" and not scan_in))
+    if blind:
+        corpus = _without_answers(corpus)
+    files, variant = _chosen_files(corpus, knobs) if needs == "source" else (corpus.files, knobs.variant())
+    is_subset = needs == "source" and context.corpus(target).is_subset
+    if is_subset:
+        variant["subset"] = fingerprint(corpus.files, length=8)
+    if scan_in:
+        variant["scan_in"] = fingerprint(read_text(context.workspace.locate(scan_in)), length=8)
+    if blind:
+        variant["blind"] = True
+    view = (
+        context.blinding(target).view(files) if blind else View(corpus.root or context.workspace.state, files)
+    )
+    return Scope(corpus, files, view, variant, is_subset or len(files) < len(corpus.files))
+
+
+def is_blind(context: Context, target: str) -> bool:
+    corpus = context.corpus(target)
+    choices = (context.settings.blind, corpus.target.blind, corpus.label_format.blind)
+    return next(choice for choice in choices if choice is not None)
+
+
+def _without_answers(corpus: Corpus) -> Corpus:
+    """A file that holds a label stays, whatever it is called: leaving it out would read as a miss."""
+    labelled = set(corpus.placed.values())
+    files = tuple(path for path in corpus.files if path in labelled or not ANSWER_FILES.search(path))
+    return corpus if len(files) == len(corpus.files) else replace(corpus, files=files)
+
+
+def _chosen_files(corpus: Corpus, knobs: Knobs) -> tuple[tuple[str, ...], dict[str, Any]]:
+    """A limit that leaves out no file changes nothing, so it is not part of the variant."""
+    files, variant = corpus.files, knobs.variant()
+    if isinstance(knobs, SampleKnobs) and 0 < knobs.sample_files < len(files):
+        files = sample(corpus, knobs.sample_files, knobs.sample_seed)
+    else:
+        variant.pop("sample_files", None)
+        variant.pop("sample_seed", None)
+    if isinstance(knobs, FileKnobs) and 0 < knobs.max_files < len(files):
+        files = files[: knobs.max_files]
+    else:
+        variant.pop("max_files", None)
+    return files, variant

@@ -1,0 +1,127 @@
+"""Scores stored evaluations and stores their scorecards."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from vulnbench_dagster.core.errors import BadInput, CellFailed
+from vulnbench_dagster.core.evaluation import Evaluation, now
+from vulnbench_dagster.core.findings import Finding
+from vulnbench_dagster.core.labels import GroundTruth
+from vulnbench_dagster.core.scorecard import Result, Scorecard
+from vulnbench_dagster.engine.context import Context
+from vulnbench_dagster.engine.proven import proof_statuses, with_proofs
+from vulnbench_dagster.engine.status import current_scorecard
+from vulnbench_dagster.engine.versions import scoring_hash
+from vulnbench_dagster.llm.orders import Origin
+from vulnbench_dagster.llm.session import Session
+from vulnbench_dagster.providers import find_model
+from vulnbench_dagster.scoring.base import Scored, Task
+from vulnbench_dagster.scoring.ceiling import with_recall_ceiling
+from vulnbench_dagster.stats.scorecards import intervals_of
+from vulnbench_dagster.store.loading import load_outcome
+from vulnbench_dagster.store.saving import save_labels, save_scorecard
+
+_COMMON_METRICS = ("tp", "fp", "fn", "tn", "precision", "recall", "f1", "fpr", "youden_j")
+
+
+def score(context: Context, evaluation: Evaluation, findings: Sequence[Finding] | None = None) -> Result:
+    """`findings` saves reading them back. A scorecard that would be the same is not stored again."""
+    workspace, truth = context.workspace, context.corpus(evaluation.target).truth
+    family = context.family(evaluation.target)
+    draft = Scorecard(
+        evaluation_id=evaluation.evaluation_id,
+        status=evaluation.status,
+        error=evaluation.error,
+        family=family.name,
+        policy=family.policy(context.settings.policy),
+        label_hash=truth.hash,
+        headline=family.headline,
+        metrics=dict.fromkeys((*_COMMON_METRICS, family.headline)),
+        notes=(*evaluation.notes, *_caveats(evaluation, truth), *context.corpus(evaluation.target).caveats),
+        scoring_run_id=context.run_id,
+        scoring_hash="",
+    )
+    with workspace.lock(evaluation.slot):
+        scored = Scored(matches=[], metrics={})
+        try:
+            if current := current_scorecard(context, evaluation):
+                return Result(evaluation, current)
+            wanted = scoring_hash(context, evaluation.target, judged=evaluation.has_result)
+            draft = replace(draft, scoring_hash=wanted)
+            if evaluation.has_result:
+                if findings is None:
+                    findings = load_outcome(workspace, evaluation.evaluation_id).findings
+                task = task_of(context, evaluation, findings)
+                scored = family.score(task)
+                if cwes := evaluation.trace.get("reportable_cwes"):
+                    scored = with_recall_ceiling(scored, family, task, cwes)
+                scored = with_proofs(scored, task.truth.labels, proof_statuses(context, evaluation.target))
+                draft = _filled(draft, scored)
+                draft = replace(draft, intervals=scorecard_intervals(context, evaluation, task, scored))
+        except CellFailed as error:
+            draft = replace(draft, status="failed", error=str(error))
+        save_labels(workspace, evaluation.target, truth)
+        result = Result(evaluation, replace(draft, scored_at=now()))
+        save_scorecard(workspace, result, scored.matches, scored.tables)
+        return result
+
+
+def task_of(context: Context, evaluation: Evaluation, findings: Sequence[Finding]) -> Task:
+    corpus, family = context.corpus(evaluation.target), context.family(evaluation.target)
+    judge = None
+    if spec := context.judge_of(evaluation.target):
+        origin = Origin(target=evaluation.target, condition="judge", run_id=context.run_id)
+        judge = Session(context.model(spec), origin, context.progress)
+    return Task(
+        truth=corpus.narrowed(evaluation.scope),
+        findings=findings,
+        policy=family.policy(context.settings.policy),
+        files=corpus.all_files,
+        knobs=context.knobs(family.knobs, evaluation.target),
+        judge=judge,
+        model=_spec_of(context, evaluation.model),
+    )
+
+
+def scorecard_intervals(
+    context: Context, evaluation: Evaluation, task: Task, scored: Scored
+) -> dict[str, list[float]]:
+    """A sample that `--until-ci` grew stands in for the whole target, so its intervals are about that."""
+    whole = context.corpus(evaluation.target).truth
+    # Elsewhere than in a suite of cases, files without labels hold false alarms: the share seen is unknown.
+    stands_in = evaluation.is_sample and "until_ci" in evaluation.variant_json and whole.family == "owasp"
+    share = len(task.truth.labels) / len(whole.labels) if stands_in else 0
+    return intervals_of(scored.matches, scored.metrics, whole.family, share)
+
+
+def _spec_of(context: Context, model: str | None) -> str | None:
+    with suppress(BadInput):  # a name that is no longer declared
+        return model and find_model(context.workspace, model).spec
+    return model
+
+
+def _filled(draft: Scorecard, scored: Scored) -> Scorecard:
+    return replace(
+        draft,
+        status="incomplete" if scored.error else draft.status,
+        error=" ".join(filter(None, [draft.error, scored.error])) or None,
+        metrics=draft.metrics | scored.metrics,
+        by_category=scored.by_category,
+        by_severity=scored.by_severity,
+        scoring=scored.record,
+        notes=(*draft.notes, *scored.notes),
+    )
+
+
+def _caveats(evaluation: Evaluation, truth: GroundTruth) -> list[str]:
+    caveats = {
+        "mock is no real model: its figures show only that the wiring works.": evaluation.is_mock,
+        "The labels are model-labelled.": truth.model_labelled,
+        "The labels are partial, so some false positives may be real bugs.": truth.partial,
+        "Labels in no examined file are not scored.": "subset" in evaluation.variant_json,
+        "Audit findings name no file, so all of them count against this sample, and its recall is too low.": (
+            evaluation.is_sample and truth.family == "audit"
+        ),
+    }
+    return [caveat for caveat, applies in caveats.items() if applies]

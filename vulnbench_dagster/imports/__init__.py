@@ -1,0 +1,1 @@
+"""Stores and scores the reports that other tools wrote."""

@@ -1,1 +1,0 @@
-"""Plan, scan, detect and score, as plain functions. Dagster's assets each call one."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from vulnbench_dagster.core.chat import Call, Completion, Request
+from vulnbench_dagster.core.chat import Call, Completion, Message, Request
 from vulnbench_dagster.core.evaluation import now
 from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.llm.replies import Reply, parse_reply
@@ -29,7 +29,8 @@ class Origin:
 @dataclass(frozen=True)
 class Order:
     request: Request
-    shape: type[Reply]
+    shape: type[Reply] | None
+    """None when any text will do."""
     blank: Call
     """The call, with all that is known before it is sent."""
 
@@ -50,11 +51,24 @@ class Order:
             output_tokens=outcome.output_tokens,
             cache_read_tokens=outcome.cache_read_tokens,
             cache_write_tokens=outcome.cache_write_tokens,
+            reasoning_tokens=outcome.reasoning_tokens,
+            served_model=outcome.served_model,
+            reply_format=outcome.reply_format,
+            turn=_turn(outcome) if self.request.tools else None,
         )
         if outcome.status != "ok":
             return replace(call, error=f"{_REASONS[outcome.status]} (stop reason: {outcome.stop_reason})")
+        if outcome.tool_calls and not self.request.may_call_tools:
+            return replace(call, status="malformed", error="the model called a tool where it had to answer")
+        if outcome.tool_calls or not self.shape:
+            return call
         try:
             parse_reply(outcome.text, self.shape)
         except UnitError as error:
             return replace(call, status=error.status, error=error.reason)
         return call
+
+
+def _turn(reply: Completion) -> dict[str, Any]:
+    whole = Message("assistant", "", reply.tool_calls, native=reply.native).as_dict()
+    return {part: value for part, value in whole.items() if part not in ("role", "content")}

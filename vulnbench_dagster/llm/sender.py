@@ -9,7 +9,7 @@ from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.llm.limiter import Limiter
 from vulnbench_dagster.llm.retries import retrying
 from vulnbench_dagster.providers.base import Provider
-from vulnbench_dagster.providers.failures import Transient, Unreachable
+from vulnbench_dagster.providers.failures import Lost, Transient, Unreachable
 
 # Retrying thousands of units against a server that has gone down would take hours.
 FAILURES_IN_A_ROW = 25
@@ -20,6 +20,15 @@ class Delivery:
     outcome: Completion | UnitError
     attempts: int = 1
     seconds: float = 0.0
+    lost_attempts: int = 0
+    """Those that the server took and did not finish. Each may have been billed."""
+
+
+@dataclass
+class _Attempts:
+    count: int = 0
+    lost: int = 0
+    last_started: float = 0.0
 
 
 class Sender:
@@ -41,10 +50,10 @@ class Sender:
     def send(self, request: Request, repeat: int) -> Delivery:
         if self._failures_in_a_row >= FAILURES_IN_A_ROW:
             raise UnitError("failed", f"not sent, as {FAILURES_IN_A_ROW} calls in a row had failed")
-        starts: list[float] = []
+        attempts = _Attempts()
         outcome: Completion | UnitError
         try:
-            outcome = retrying(self.provider.options)(self._try, request, repeat, starts)
+            outcome = retrying(self.provider.options)(self._try, request, repeat, attempts)
             self._has_answered, self._failures_in_a_row = True, 0
         except UnitError as failure:
             outcome = failure
@@ -53,15 +62,19 @@ class Sender:
                 self._unavailable = str(failure)
             self._check_available()
             self._failures_in_a_row += 1
-            outcome = UnitError("failed", f"{failure} (after {len(starts)} attempts)")
-        return Delivery(outcome, len(starts), time.monotonic() - starts[-1])
+            outcome = UnitError("failed", f"{failure} (after {attempts.count} attempts)")
+        return Delivery(outcome, attempts.count, time.monotonic() - attempts.last_started, attempts.lost)
 
-    def _try(self, request: Request, repeat: int, starts: list[float]) -> Completion:
+    def _try(self, request: Request, repeat: int, attempts: _Attempts) -> Completion:
         with self.limiter.slot():
             self._check_available()
-            starts.append(time.monotonic())
+            attempts.count += 1
+            attempts.last_started = time.monotonic()
             try:
                 return self.provider.complete(request, repeat)
+            except Lost:
+                attempts.lost += 1
+                raise
             except ModelUnavailable as failure:
                 self._unavailable = str(failure)
                 raise

@@ -22,6 +22,10 @@ class Transient(Exception):
         self.throttled = throttled
 
 
+class Lost(Transient):
+    """The server took the request, and its reply stalled, broke off or was unreadable. It may be billed."""
+
+
 class Unreachable(Transient):
     """No connection could be made."""
 
@@ -46,7 +50,7 @@ def connection_failure(error: BaseException, server: object) -> Transient:
     kind = type(error).__name__
     if kind in ("ConnectError", "ConnectTimeout", "UnsupportedProtocol"):
         return Unreachable(f"Cannot reach {server}: {error}")
-    return Transient(f"No reply from {server}: {kind} {error}")
+    return Lost(f"No reply from {server}: {kind} {error}")
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -4,12 +4,14 @@ import json
 import re
 import zlib
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
-from vulnbench_dagster.core.chat import Completion, Request
+from vulnbench_dagster.core.chat import Completion, Request, Tool, ToolCall
 from vulnbench_dagster.providers.base import Provider
 
 _NUMBERED_LINE = re.compile(r"^ *(\d+)\| ?(.*)$", re.MULTILINE)
+_PATH = re.compile(r"(?<![\w./-])[\w./-]+\.(?:py|java|[jt]sx?|php|sol|go|rb|cs|c|cpp|rs)\b")
 _KEYWORDS = {
     89: r"execute\w*\(|query\(",
     78: r"subprocess\.|system\(|exec\(|ProcessBuilder",
@@ -38,7 +40,20 @@ class Mock(Provider):
     is_mock = True
 
     def complete(self, request: Request, repeat: int) -> Completion:
-        prompt = request.messages[-1].content
+        calls = _tool_calls(request) if request.may_call_tools else ()
+        text = "" if calls else self._answer(request)
+        return Completion(
+            text=text,
+            status="ok",
+            stop_reason="tool_calls" if calls else "stop",
+            input_tokens=sum(len(message.content) for message in request.messages) // 4,
+            output_tokens=(len(text) + sum(len(call.arguments) for call in calls)) // 4,
+            tool_calls=calls,
+        )
+
+    def _answer(self, request: Request) -> str:
+        results = [message.content for message in request.messages if message.role == "tool"]
+        prompt = "\n".join([_question(request), *results])
         seed = zlib.crc32(prompt.encode())
         present = {cwe: pattern for cwe, pattern in _PATTERNS.items() if pattern.search(prompt)}
         hunches = [
@@ -48,14 +63,28 @@ class Mock(Provider):
             if pattern.search(code)
         ] or ([_Hunch(seed)] if seed % 4 == 0 else [])
         filler = _Filler(request.schema.get("$defs", {}), hunches[:_MOST_ITEMS])
-        text = json.dumps(filler.fill(request.schema, "", hunches[0] if hunches else _Hunch(seed)))
-        return Completion(
-            text=text,
-            status="ok",
-            stop_reason="stop",
-            input_tokens=sum(len(message.content) for message in request.messages) // 4,
-            output_tokens=len(text) // 4,
-        )
+        return json.dumps(filler.fill(request.schema, "", hunches[0] if hunches else _Hunch(seed)))
+
+
+def _question(request: Request) -> str:
+    """The last message before any tool was called."""
+    return list(takewhile(lambda message: not message.tool_calls, request.messages))[-1].content
+
+
+def _tool_calls(request: Request) -> tuple[ToolCall, ...]:
+    """It reads the first file that the question names, once, with a tool that needs only a path."""
+    path = _PATH.search(_question(request))
+    readers = [tool for tool in request.tools if "read" in tool.name and "path" in _properties(tool)]
+    if not (path and readers) or any(message.tool_calls for message in request.messages):
+        return ()
+    required = readers[0].parameters.get("required", ())
+    # A strict schema lists its optional arguments as required, and lets them be null.
+    arguments = dict.fromkeys(required) | {"path": path[0]}
+    return (ToolCall("call_1", readers[0].name, json.dumps(arguments)),)
+
+
+def _properties(tool: Tool) -> dict[str, Any]:
+    return dict(tool.parameters.get("properties", {}))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from vulnbench_dagster.api.base import Place, path_of
-from vulnbench_dagster.core.evaluation import Status
+from vulnbench_dagster.core.evaluation import DetectorKind, Status
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.scorecard import Result
 from vulnbench_dagster.core.workspace import Workspace
@@ -25,6 +25,7 @@ class CellResult:
     target: str
     condition: str
     model: str | None
+    kind: DetectorKind | None
     status: Status
     error: str | None
     metrics: dict[str, Any]
@@ -43,8 +44,8 @@ class CellResult:
     input_tokens: int | None
     output_tokens: int | None
     cost_usd: float | None
-    seconds: float
-    model_seconds: float
+    seconds: float | None
+    model_seconds: float | None
     trace: dict[str, Any]
     evaluation_id: str
     scorecard_id: str

@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any, Generic, Self
 
 from vulnbench_dagster.conditions.workbench import K, Workbench
+from vulnbench_dagster.core.evaluation import DetectorKind
 from vulnbench_dagster.core.findings import Outcome
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.scanners.base import Needs, Scanner
@@ -36,6 +37,13 @@ class Condition(ABC, Generic[K]):
     def instances(cls, workspace: Workspace) -> Sequence[Self]:
         """Override to make several conditions of one class, from what the workspace declares."""
         return [cls()]
+
+    @property
+    def kind(self) -> DetectorKind | None:
+        """Override where a scanner or a model takes part in some other way."""
+        if self.uses_model:
+            return "hybrid" if self.scanner else "model"
+        return None if self.is_unmetered else "scanner"
 
     @property
     def shared_scanner(self) -> type[Scanner[Any]] | None:

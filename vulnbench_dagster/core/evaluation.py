@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from vulnbench_dagster.core.fingerprint import fingerprint
 
 Status = Literal["complete", "incomplete", "failed", "not_applicable"]
+DetectorKind = Literal["scanner", "model", "hybrid"]
 
 
 def new_id() -> str:
@@ -38,6 +39,7 @@ class Evaluation:
     target: Annotated[str, "The code base and its ground truth."]
     model: Annotated[str | None, "The model's name or spec. Null when no model takes part."]
     condition: Annotated[str, "The way of detecting, or the tool of an imported report."]
+    kind: Annotated[DetectorKind | None, "scanner, model or hybrid (both). Null when nobody has said."] = None
     variant: Annotated[str, "Fingerprint of variant_json."]
     variant_json: Annotated[dict[str, Any], "The settings that change the result, where not the default."]
     repeat: Annotated[int, "Which repeat, from 1."] = 1
@@ -53,8 +55,8 @@ class Evaluation:
     input_tokens: Annotated[int | None, "Input tokens of those calls, cached ones too."] = 0
     output_tokens: Annotated[int | None, "Output tokens of those calls."] = 0
     cost_usd: Annotated[float | None, "What those calls cost. Null when a price is unknown."] = 0.0
-    seconds: Annotated[float, "Wall time of this run, with the scan that it uses."] = 0.0
-    model_seconds: Annotated[float, "Summed latency of the calls."] = 0.0
+    seconds: Annotated[float | None, "Wall time of this run, with its scan. Null when unknown."] = 0.0
+    model_seconds: Annotated[float | None, "Summed latency of the calls. Null when unknown."] = 0.0
     notes: Annotated[tuple[str, ...], "What a reader of the numbers should know."] = ()
     trace: Annotated[dict[str, Any], "What the condition recorded of its own work."] = field(
         default_factory=dict

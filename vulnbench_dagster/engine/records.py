@@ -19,6 +19,7 @@ def blank(context: Context, cell: Cell, repeat: int) -> Evaluation:
     """What is known of an evaluation before its work. It reads as failed until a result is filled in."""
     known: dict[str, Any] = {"variant_json": {}}
     with suppress(VulnbenchError):
+        known["kind"] = context.condition(cell.condition).kind
         known["is_mock"] = bool(cell.model and find_model(context.workspace, cell.model).provider.is_mock)
         prepared = prepare(context, cell)
         known |= {

@@ -50,6 +50,8 @@ def store_submission(context: Context, submission: Submission) -> Evaluation:
         input_tokens=None,
         output_tokens=None,
         cost_usd=None,
+        seconds=None,
+        model_seconds=None,
         notes=(*report.notes, *notes),
         trace={
             "reports": [str(path.absolute()) for path in submission.paths],

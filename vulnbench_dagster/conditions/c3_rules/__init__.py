@@ -41,6 +41,7 @@ class AuthoredRules(Condition[RuleKnobs]):
     id = "C3"
     title = "Model writes Semgrep rules"
     knobs = RuleKnobs
+    kind = "hybrid"
 
     def check(self, bench: Bench) -> None:
         check_writable(_destination(bench))

@@ -10,6 +10,7 @@ from vulnbench_dagster.conditions.own_tool.declared import Tool, declared_tools
 from vulnbench_dagster.conditions.steps.scan_outcome import outcome_of
 from vulnbench_dagster.conditions.workbench import Workbench
 from vulnbench_dagster.core.errors import NotApplicable
+from vulnbench_dagster.core.evaluation import DetectorKind
 from vulnbench_dagster.core.findings import Outcome
 from vulnbench_dagster.core.knobs import SampleKnobs
 from vulnbench_dagster.core.source import language_of
@@ -34,6 +35,11 @@ class OwnTool(Condition[SampleKnobs]):
     def instances(cls, workspace: Workspace) -> Sequence[Self]:
         return [cls(workspace, name, tool) for name, tool in declared_tools(workspace).items()]
 
+    @property
+    def kind(self) -> DetectorKind | None:
+        """A command that is given no model may still call one of its own."""
+        return self.tool.kind or ("model" if self.tool.takes_model else None)
+
     def check(self, bench: Workbench[SampleKnobs]) -> None:
         languages = self.tool.languages
         if languages and not any(language_of(path) in languages for path in bench.view.files):
@@ -41,7 +47,7 @@ class OwnTool(Condition[SampleKnobs]):
         self.command.content()
 
     def inputs(self, bench: Workbench[SampleKnobs]) -> object:
-        declared = self.tool.model_dump(exclude={"title", "timeout"})
+        declared = self.tool.model_dump(exclude={"title", "kind", "timeout"})
         return declared, self.command.content(), self.command.version()
 
     def detect(self, bench: Workbench[SampleKnobs]) -> Outcome:

@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator, model_validator
 
 from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.evaluation import DetectorKind
 from vulnbench_dagster.core.source import LANGUAGES
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.plumbing.files import read_toml
@@ -20,6 +21,7 @@ class Tool(BaseModel):
 
     command: list[Argument]
     title: str = ""
+    kind: DetectorKind | None = None
     timeout: float = Field(1800, gt=0, le=1_000_000)
     exit_codes: list[int] = [0]
     languages: list[str] = []

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup demo test lint docs benchmarks
+.PHONY: setup demo test test-data lint docs benchmarks
 
 setup: $(READY)
 
@@ -17,6 +17,9 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(PYTEST_FLAGS)
+
+test-data: setup
+	$(BIN)/python -m scripts.fetch_test_data
 
 lint: setup
 	$(BIN)/ruff check

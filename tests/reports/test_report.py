@@ -74,7 +74,7 @@ def test_no_claim_is_made_while_the_interval_holds_zero(workspace, markdown):
     folder = shared_data("litmus")
     target = Target(name="litmus", ground_truth=folder / "bench")
     imported(workspace, target, folder / "example-findings.json", "llm")
-    imported(workspace, target, folder / "slither-0.11.6.json", "slither")
+    imported(workspace, target, shared_data("litmus/slither-0.11.6.json"), "slither")
     text = markdown()
     assert "+0.707 (95% interval -0.030 to +1.000), which could be chance" in text
     assert "is not shown to help" in text

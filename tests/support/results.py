@@ -39,7 +39,7 @@ def flagging(workspace, suite, tool, cases, *, name="suite", policy=None, messag
 def semgrep_and_zap(workspace):
     folder = shared_data("owasp-java")
     target = Target(name="java", ground_truth=folder / "expectedresults-1.2.csv")
-    imported(workspace, target, folder / "semgrep-1.190.json", "semgrep")
+    imported(workspace, target, shared_data("owasp-java/semgrep-1.190.json"), "semgrep")
     imported(workspace, target, folder / "Benchmark_1.2-ZAPweekly-20160905.xml", "zap")
 
 

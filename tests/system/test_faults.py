@@ -15,6 +15,7 @@ from tests.support.forks import Fuse, exit_code, forked, output_pipe
 from tests.support.provider import PREFIXES, Drop, Status, found
 from tests.support.suites import counts, cwe_of, make_suite, number_in, run_cell
 from vulnbench_dagster.resources.instance import open_instance
+from vulnbench_dagster.store.publisher import publish
 
 SIZE, IN_FLIGHT = 24, 4
 UNDISTURBED = ("complete", 4, 4, 8, 8, SIZE * 100, SIZE * 10)
@@ -140,7 +141,7 @@ def test_a_full_disk(workspace, suite, provider, largest_file):
 def test_eight_runs_at_once_with_a_shell_open(workspace, suite, provider):
     models = [f"m{number}" for number in range(6)]
     provider.models, provider.latency = {name: name for name in models}, 0.01
-    vulnbench("sql", "SELECT 1")
+    publish(workspace)
     with ExitStack() as stack:
         shell = stack.enter_context(duckdb.connect(workspace.database, read_only=True))
         processes = [stack.enter_context(forked(*command(suite, name))) for name in [*models, "m0", "m1"]]

@@ -21,8 +21,8 @@ from vulnbench_dagster.core.errors import BadInput, VulnbenchError
 from vulnbench_dagster.core.source import language_of, read_source
 from vulnbench_dagster.corpora.catalog import FOLDER, catalog
 from vulnbench_dagster.corpora.checkout import head
-from vulnbench_dagster.corpora.formats.label_sheet import parse_place
 from vulnbench_dagster.corpora.tree import content_hash, list_files
+from vulnbench_dagster.places.spellings import parse_place
 from vulnbench_dagster.plumbing.files import read_text, write_atomically
 
 MAPPINGS = Path(__file__).parent / "labels"

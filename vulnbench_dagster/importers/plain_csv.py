@@ -5,7 +5,7 @@ from vulnbench_dagster.importers.base import Document, Importer, Report
 from vulnbench_dagster.importers.fields import line_number, severity, typed_cwes, verdict
 from vulnbench_dagster.plumbing.tables import Table, find_table
 
-_COLUMNS = {
+COLUMNS = {
     "file": ("path", "filename", "filepath"),
     "line": ("startline", "linenumber", "lineno"),
     "cwe": ("cwes", "cweid", "issuecwe"),
@@ -35,7 +35,7 @@ class PlainCsv(Importer):
 def _table(document: Document) -> Table | None:
     if document.first_character in ("{", "[", "<"):
         return None
-    return find_table(document.text, _COLUMNS, lambda found: "cwe" in found and bool({"file", "url"} & found))
+    return find_table(document.text, COLUMNS, lambda found: "cwe" in found and bool({"file", "url"} & found))
 
 
 def _finding(cells: dict[str, str]) -> Finding:

@@ -29,6 +29,7 @@ def test_a_place_is_a_file_a_line_or_a_range(load):
     [
         "\ufeff" + LABELS.replace("\n", "\r\n"),
         LABELS.replace('"app.py:4"', r"' .\app.py:4 '"),
+        LABELS.replace("app.py:4", "app.py#L4"),
         LABELS.replace("[89]", '["89"]'),
         LABELS.replace("[89]", '["CWE-89"]'),
     ],
@@ -49,7 +50,8 @@ def test_the_summary_shows_the_marks_and_labels_that_no_detector_is_shown(load):
     ("old", "new", "message"),
     [
         ("app.py:4", "app.py:4-3", "ends before it starts"),
-        ("app.py:4", "app.py:0", "is not `file`"),
+        ("app.py:4", "app.py:0", "lines count from 1"),
+        ("app.py:4", "app.py:4,9", "is not `file`"),
         ("app.py:4", "app.py:5", r"search is in app\.py, which has no line 5"),
         ("app.py:4", "gone.py:4", r"lacks 1 labelled file.*gone\.py"),
         ('"app.py:4"', '"app.py:4"\nalso = ["gone.py"]', r"gone\.py, which is missing"),

@@ -1,6 +1,5 @@
 """Our own TOML sheet: located labels, who made them, and checksums of the source that they describe."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -15,20 +14,9 @@ from vulnbench_dagster.core.source import read_source
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
 from vulnbench_dagster.importers.fields import typed_cwes
-from vulnbench_dagster.places.paths import PathIndex, normalise
+from vulnbench_dagster.places.paths import PathIndex
+from vulnbench_dagster.places.spellings import parse_place
 from vulnbench_dagster.plumbing.files import read_toml
-
-_LOCATION = re.compile(r"([^:]*[^:\s])(?::([1-9]\d{0,8})(?:-([1-9]\d{0,8}))?)?")
-
-
-def parse_place(location: str) -> dict[str, Any]:
-    found = _LOCATION.fullmatch(location)
-    if not found:
-        raise ValueError(f"{location!r} is not `file`, `file:line` or `file:first-last`")
-    first, last = (int(number) if number else None for number in found.groups()[1:])
-    if first and last and last < first:
-        raise ValueError(f"{location!r} ends before it starts")
-    return {"file": normalise(found[1]), "line": first, "end_line": last}
 
 
 def _cwes(value: object) -> tuple[int, ...]:

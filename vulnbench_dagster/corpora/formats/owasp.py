@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -12,9 +13,10 @@ from vulnbench_dagster.core.labels import GroundTruth, Label
 from vulnbench_dagster.core.source import language_of, read_source
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
+from vulnbench_dagster.corpora.label_columns import check_unread, label_table
 from vulnbench_dagster.importers.fields import cwes
 from vulnbench_dagster.places.paths import stem
-from vulnbench_dagster.plumbing.tables import find_table
+from vulnbench_dagster.plumbing.tables import Table
 
 _TRUTH = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
 _COLUMNS = ("name|case|^id$", "categ", "real|vulnerable", "cwe")
@@ -35,9 +37,9 @@ class OwaspCsv(LabelFormat):
         if document.first_character in ("{", "[", "<"):
             return False
         # A vuln list may have an id, a category and a truth value too.
-        headings = {"location": (), "real": ("realvulnerability",)}
-        is_vuln_list = find_table(document.text, headings, lambda found: found == {"location"})
-        return not is_vuln_list and _delimiter(document.text) is not None
+        if (table := label_table(document)) and not _lists_cases(table):
+            return False
+        return _delimiter(document.text) is not None
 
     def read(self, labels: LabelSource, target: Target) -> GroundTruth:
         text = labels.document.text
@@ -73,6 +75,14 @@ class OwaspCsv(LabelFormat):
     def check(self, truth: GroundTruth, root: Path, files: Sequence[str], placed: Mapping[str, str]) -> None:
         if problem := _misfit(truth, root, files, placed):
             raise BadInput(f"The labels do not fit the source in {root}: {problem}.")
+
+
+def _lists_cases(table: Table) -> bool:
+    """Whether a table that also gives places is a suite's. Only the suites' own headings outweigh a line."""
+    headings = " ".join(table.header).lower()
+    if not (_header(table.header) and re.search("test|case", headings)):
+        return False
+    return "real vulnerability" in headings or {"location", "line"}.isdisjoint(table.positions)
 
 
 def _is_code(path: str) -> bool:
@@ -138,13 +148,22 @@ def _delimiter(text: str) -> str | None:
 def _labels(text: str, origin: Path) -> Iterator[tuple[int, Label]]:
     """What stands above the header or the first case is a title. Below it, every row must be a case."""
     places: list[int] | None = None
+    headings: list[str] = []
+    unread: dict[str, set[str]] = defaultdict(set)
     for number, cells in _rows(text, _delimiter(text) or ","):
         if header := _header(cells):
-            places = header
+            places, headings = header, cells
+            if re.search(r"\b(not?|non|un)[ _-]?(real|vulnerable)", truth := cells[header[2]], re.IGNORECASE):
+                raise ValueError(f"the column {truth!r} must say which cases are vulnerable")
         elif any(cells) and not cells[0].startswith("#") and (places or _is_case(cells)):
             places = places or [0, 1, 2, 3]
             row = [cells[place] if place < len(cells) else "" for place in places]
             yield number, _label(row, f"{origin}, line {number}")
+            for place, (heading, cell) in enumerate(zip(headings, cells, strict=False)):
+                if place not in places:
+                    unread[heading].add(cell)
+    for heading, values in unread.items():
+        check_unread(heading, values, places_matter=False)
 
 
 def _label(row: list[str], where: str) -> Label:

@@ -1,9 +1,18 @@
 """RealVuln's `ground-truth.json`: real bugs and safe decoys, each with a file, lines and accepted CWEs."""
 
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from vulnbench_dagster.core.errors import BadInput, explain, unknown
 from vulnbench_dagster.core.labels import GroundTruth, Label
@@ -19,11 +28,11 @@ _Line = Annotated[int | None, BeforeValidator(line_number)]
 
 
 class _Shape(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True, extra="allow")
 
 
 class _Lines(_Shape):
-    start_line: _Line = None
+    start_line: _Line = Field(None, validation_alias=AliasChoices("start_line", "line"))
     end_line: _Line = None
     function: str | None = None
 
@@ -106,6 +115,12 @@ def _label(entry: _Entry) -> Label:
     if not cwes:
         raise ValueError("it names no CWE")
     lines = entry.location or _Lines()
+    for part in (entry, lines, *entry.acceptable_locations):
+        known = type(part).model_fields
+        for key in part.model_extra or ():
+            # Its makers add fields of their own, so only a near miss or a stray line number is a fault.
+            if get_close_matches(key, known, cutoff=0.85) or ("line" in key.lower() and not lines.start_line):
+                raise ValueError(f"{key!r} is not read; the fields here are {', '.join(known)}")
     details = {
         "non_scoring": entry.scoring == "non_scoring",
         "also_at": [

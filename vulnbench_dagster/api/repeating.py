@@ -61,7 +61,9 @@ def _was_cut_short(context: Context, result: Result) -> bool:
     if scorecard.status != "incomplete":
         return scorecard.status == "failed"
     units = load_outcome(context.workspace, evaluation.evaluation_id).units
-    return scorecard.error != evaluation.error or any(unit.status == "failed" for unit in units)
+    # A declared tool that ran to its end has nothing to go on with, whatever it says of some file.
+    is_open = "tool_run" not in evaluation.trace and any(unit.status == "failed" for unit in units)
+    return scorecard.error != evaluation.error or is_open
 
 
 def _fresh_mark(context: Context, cells: Sequence[Cell]) -> Path:

@@ -10,7 +10,7 @@ from typing import NoReturn
 from vulnbench_dagster.api.base import Handle
 from vulnbench_dagster.core.workspace import BUNDLED
 from vulnbench_dagster.plumbing.programs import search_path
-from vulnbench_dagster.plumbing.secrets import environment_without_secrets
+from vulnbench_dagster.plumbing.secrets import allowed_environment
 
 LOOPBACK = "127.0.0.1"
 
@@ -54,7 +54,7 @@ def serve(self: Handle, *, port: int = 8077) -> Service:
     # An attack that works reads the app's environment, and a scanner may quote it in an alert.
     arguments = [str(BUNDLED / "demo/source/app.py"), f"--port={port}"]
     return Service(
-        arguments, environment_without_secrets(), Path.cwd(), f"http://{LOOPBACK}:{port}" if port else None
+        arguments, allowed_environment(), Path.cwd(), f"http://{LOOPBACK}:{port}" if port else None
     )
 
 

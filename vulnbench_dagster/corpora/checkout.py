@@ -11,7 +11,7 @@ from pathlib import Path
 
 from vulnbench_dagster.core.errors import CellFailed
 from vulnbench_dagster.plumbing.programs import last_words, run_program
-from vulnbench_dagster.plumbing.secrets import redact
+from vulnbench_dagster.plumbing.secrets import redact, variables_like
 
 FETCH_SECONDS = 900
 PROBE_SECONDS = 60
@@ -199,13 +199,15 @@ def _failure(process: subprocess.CompletedProcess[str]) -> CheckoutFailed:
 
 
 def _git(folder: Path, *arguments: str, timeout: float = FETCH_SECONDS) -> subprocess.CompletedProcess[str]:
-    # GIT_CONFIG_KEY_n names a setting, but would be withheld as a secret, and git then refuses to start.
-    settings = {name: value for name, value in os.environ.items() if name.startswith("GIT_CONFIG_KEY_")}
+    # The user's own settings, and the ways to their credentials.
+    settings = variables_like(
+        "GIT_*", "GCM_*", "GH_CONFIG_DIR", "SSH_*", "KRB5*", "DBUS_*", "XDG_*", "*_PROXY"
+    )
     try:
         return run_program(
             ["git", "--git-dir=.git", "--work-tree=.", *_OPTIONS, *arguments],
             cwd=folder,
-            env=_ENVIRONMENT | settings,
+            env={**settings, **_ENVIRONMENT},
             timeout=timeout,
         )
     except CellFailed as error:

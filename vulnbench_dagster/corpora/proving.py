@@ -1,6 +1,5 @@
 """Runs the Foundry proof behind each label, and says what the result shows."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -12,7 +11,7 @@ from vulnbench_dagster.core.labels import Label
 from vulnbench_dagster.core.proofs import Proof, ProofStatus
 from vulnbench_dagster.corpora.corpus import Corpus
 from vulnbench_dagster.plumbing.programs import find_program
-from vulnbench_dagster.plumbing.secrets import environment_without_secrets
+from vulnbench_dagster.plumbing.secrets import allowed_environment, variables_like
 from vulnbench_dagster.scanners.forge_test import Ending, run_tests
 from vulnbench_dagster.scanners.foundry import INSTALL_FORGE, scratch_project, solidity_files
 
@@ -67,8 +66,7 @@ def prove(labels: Sequence[Label], root: Path) -> list[Proof]:
 
 def _available() -> dict[str, str]:
     """Of our secrets, a proof may have an RPC address and no other."""
-    addresses = {name: value for name, value in os.environ.items() if name.endswith("RPC_URL")}
-    return environment_without_secrets() | addresses
+    return allowed_environment() | variables_like("*RPC_URL", "*_BLOCK", "*BLOCK_NUMBER", "*CHAIN_ID")
 
 
 def _obstacle(label: Label, root: Path) -> Verdict | None:

@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 
 from vulnbench_dagster.conditions.own_tool import OwnTool
+from vulnbench_dagster.conditions.own_tool.parts import files_in
 from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.fingerprint import file_hash, fingerprint
 from vulnbench_dagster.engine.context import Context
@@ -25,13 +26,19 @@ def is_kept_tool_run(context: Context, prepared: Prepared, evaluation: Evaluatio
     tool, brief = prepared.condition, prepared.brief
     if evaluation.inputs or not evaluation.has_result or not isinstance(tool, OwnTool):
         return False
+    if _has_newer_helper(context, tool, evaluation) or tool.tool.behaviour.keys() - _TOOL_KEYS:
+        return False
     model = context.model(evaluation.model) if evaluation.model else None
     return evaluation.inputs_hash == fingerprint(
         prepared.scope.variant,
         prepared.scope.source_hash,
         f"Brief(answer={brief.answer!r}, classes={brief.classes!r})",
         evaluation.prompt_version,
-        (tool.tool.model_dump(include=_TOOL_KEYS), _named_files(context, tool), tool.command.version()),
+        (
+            tool.tool.model_dump(include=_TOOL_KEYS),
+            fingerprint(list(map(file_hash, _named_files(context, tool)))),
+            tool.command.version(),
+        ),
         _ANALYSIS_VERSION,
         None,
         model and (model.identity, model.generation, model.price.rates),
@@ -51,7 +58,13 @@ def ran_under_earlier_defaults(context: Context, prepared: Prepared) -> bool:
     return any(each and each.has_result and not each.inputs for each in stored)
 
 
-def _named_files(context: Context, tool: OwnTool) -> str:
+def _has_newer_helper(context: Context, tool: OwnTool, evaluation: Evaluation) -> bool:
+    """That release hashed no helper file, so only its time tells of a change."""
+    helpers = {path for _, path in files_in(tool.command.parts())}.difference(_named_files(context, tool))
+    return any(path.stat().st_mtime > evaluation.evaluated_at.timestamp() for path in helpers)
+
+
+def _named_files(context: Context, tool: OwnTool) -> list[Path]:
     root, (program, *arguments) = context.workspace.root, tool.tool.command
     named = [find_program(str(root / program) if "/" in program else program) or ""]
     named += [str(root / each) if each.startswith("resources/") else each for each in arguments]
@@ -59,4 +72,4 @@ def _named_files(context: Context, tool: OwnTool) -> str:
     for each in tool.tool.command:
         if each.startswith("resources/"):
             files += sorted(path for path in (root / each).rglob("*") if path.is_file())
-    return fingerprint(list(map(file_hash, files)))
+    return files

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
+from vulnbench_dagster.plumbing.printable import printable
+
 # An underscore inside a word is never markup, and project ids are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def text(value: object) -> str:
     """On one line, so that it can stand in a cell, an item or a heading."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
+    return _MARKUP.sub(r"\\\g<0>", printable(" ".join(str(value).split())))
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]], right: Collection[str] = ()) -> str:

@@ -1,4 +1,4 @@
-"""Runs outside programs: no shell, a time limit, and none of our keys."""
+"""Runs outside programs: no shell, a time limit, and only the variables that any program needs."""
 
 import contextlib
 import os
@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from vulnbench_dagster.core.errors import CellFailed
-from vulnbench_dagster.plumbing.secrets import environment_without_secrets, redact
+from vulnbench_dagster.plumbing.secrets import allowed_environment, redact
 
 
 def search_path() -> str:
@@ -34,7 +34,7 @@ def run_program(
     None in `env` withholds a variable.
     """
     name = Path(arguments[0]).name
-    variables = {**environment_without_secrets(), "PATH": search_path(), **(env or {})}
+    variables = {**allowed_environment(), "PATH": search_path(), **(env or {})}
     try:
         process = subprocess.Popen(
             arguments,

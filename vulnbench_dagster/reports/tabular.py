@@ -7,6 +7,7 @@ from collections import Counter
 from decimal import Decimal
 from typing import Any, TextIO
 
+from vulnbench_dagster.plumbing.printable import printable
 from vulnbench_dagster.store.query import Table
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
@@ -32,10 +33,10 @@ def write_json(table: Table, stream: TextIO) -> None:
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, list | dict):
         return json.dumps(value, default=_plain)
+    if not isinstance(value, str):
+        return value
     # The quote keeps a spreadsheet from running a finding's text.
-    return (
-        f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(_STARTS_A_FORMULA) else value
-    )
+    return printable(f"'{value}" if value.lstrip(" \n").startswith(_STARTS_A_FORMULA) else value)
 
 
 def _json_cell(value: Any, sql_type: str) -> Any:

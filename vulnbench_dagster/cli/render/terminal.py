@@ -1,22 +1,17 @@
 """Results go to standard output, all else to standard error. No text passes for markup or an escape code."""
 
-import re
 import sys
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from vulnbench_dagster.core.progress import Progress
+from vulnbench_dagster.plumbing.printable import printable as printable
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _UNLIMITED = 10_000
-
-
-def printable(value: object) -> str:
-    return _CONTROL.sub("\ufffd", str(value))
 
 
 def say(message: str) -> None:

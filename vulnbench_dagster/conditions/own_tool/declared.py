@@ -14,6 +14,7 @@ from vulnbench_dagster.plumbing.files import read_toml
 # The id names Dagster assets. Two characters are left to the built-in conditions.
 _TOOL_ID = re.compile(r"[A-Za-z][A-Za-z0-9_]{2,39}")
 Argument = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+Variable = Annotated[str, Field(pattern=r"^[^\x00=]+$")]
 
 
 class Tool(BaseModel):
@@ -26,7 +27,9 @@ class Tool(BaseModel):
     exit_codes: list[int] = [0]
     languages: list[str] = []
     version_command: list[Argument] = []
-    pass_env: list[str] = []
+    files: list[Argument] = []
+    env: dict[Variable, Argument] = {}
+    pass_env: list[Variable] = []
     free: bool = False
 
     @field_validator("command", "version_command", mode="before")
@@ -60,8 +63,14 @@ class Tool(BaseModel):
     def takes_model(self) -> bool:
         return self.uses("model", "model_name")
 
+    @property
+    def behaviour(self) -> dict[str, object]:
+        """What can change its output. Defaults are left out, so that a new key reruns no tool."""
+        return self.model_dump(include={"command", "exit_codes", "env", "pass_env"}, exclude_defaults=True)
+
     def uses(self, *placeholders: str) -> bool:
-        return any(f"{{{name}}}" in argument for argument in self.command for name in placeholders)
+        texts = [*self.command, *self.env.values()]
+        return any(f"{{{name}}}" in text for text in texts for name in placeholders)
 
 
 def declared_tools(workspace: Workspace) -> dict[str, Tool]:

@@ -8,58 +8,14 @@ import pytest
 from tests.support.commands import sql, vulnbench
 from tests.support.needs import ROOT, program
 from tests.support.suites import counts, run_cell
-from vulnbench_dagster.conditions import conditions
-from vulnbench_dagster.conditions.workbench import Workbench
+from tests.support.tools import Shop
 from vulnbench_dagster.core.errors import BadInput, CellFailed, NotApplicable
-from vulnbench_dagster.core.knobs import SampleKnobs
 from vulnbench_dagster.core.settings import Settings
-from vulnbench_dagster.core.source import View
-from vulnbench_dagster.core.workspace import BUNDLED, Workspace
+from vulnbench_dagster.core.workspace import BUNDLED
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.estimate import estimate
 from vulnbench_dagster.engine.plan import plan
 from vulnbench_dagster.store.loading import load_outcome
-
-PRELUDE = """import json, os, sys
-source, output = sys.argv[1:3]
-def report(*files, message="", **more):
-    results = [{"check_id": "r", "path": p, "extra": {"message": message}} for p in files]
-    json.dump({"results": results, **more}, open(output, "w"))
-"""
-
-
-class Shop:
-    """A workspace whose source folder also holds the labels, and one declared tool."""
-
-    def __init__(self, root):
-        self.workspace = Workspace(root)
-        self.workspace.resources.mkdir()
-        (root / "src/lib").mkdir(parents=True)
-        for name in ("a.py", "lib/a.py", "labels.csv"):
-            (root / "src" / name).write_text("x = 1\n")
-        self.bench = Workbench(self.workspace, SampleKnobs(), View(root / "src", ("a.py", "lib/a.py")))
-
-    def declare(self, toml):
-        (self.workspace.resources / "tools.toml").write_text(toml)
-        return conditions(self.workspace)
-
-    def tool(self, script, *more, **keys):
-        (self.workspace.resources / "mine.py").write_text(PRELUDE + script)
-        keys = {"command": [sys.executable, "-S", "resources/mine.py", "{source}", "{output}", *more]} | keys
-        return self.declare("[mine]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in keys.items()))["mine"]
-
-    def detect(self, script, *more, **keys):
-        return self.tool(script, *more, **keys).detect(self.bench)
-
-    def seen(self, expression, *more, **keys):
-        """What the tool's process makes of a Python expression."""
-        [finding] = self.detect(f"report('a.py', message=json.dumps({expression}))", *more, **keys).findings
-        return json.loads(finding.message)
-
-
-@pytest.fixture
-def shop(tmp_path):
-    return Shop(tmp_path)
 
 
 def test_paths_in_any_spelling_land_on_the_source_files(shop):
@@ -88,6 +44,15 @@ def test_only_the_named_keys_are_passed_and_none_is_kept(shop, monkeypatch):
     monkeypatch.setenv("OTHER_KEY", "another-secret")
     keys = shop.seen("[os.environ.get(n) for n in ('AGENT_KEY', 'OTHER_KEY')]", pass_env=["AGENT_KEY"])
     assert keys == ["[AGENT_KEY]", None]
+
+
+def test_a_tool_gets_an_allow_list_of_the_environment(shop, monkeypatch):
+    withheld = {"DATABASE_URL": "postgres://u:hunter22@db/x", "MYSQL_PWD": "x", "https_proxy": "http://u:p@h"}
+    for name, value in {**withheld, "LANG": "C.UTF-8", "JAVA_HOME": "/jdk"}.items():
+        monkeypatch.setenv(name, value)
+    seen = shop.seen("dict(os.environ)", env={"MODE": "deep in {source}"})
+    assert not seen.keys() & withheld.keys()
+    assert (seen["LANG"], seen["JAVA_HOME"], seen["MODE"]) == ("C.UTF-8", "/jdk", f"deep in {seen['PWD']}")
 
 
 def test_arguments_reach_the_tool_as_written(shop):

@@ -7,6 +7,7 @@ import pytest
 import vulnbench_dagster as vb
 from tests.support.commands import vulnbench
 from tests.support.matrix import declare, price
+from tests.support.money import foresee_exactly
 from tests.support.needs import ROOT
 from tests.support.provider import KEY, Status
 from vulnbench_dagster.cli.main import application
@@ -74,7 +75,8 @@ def test_a_key_is_an_argument_and_is_kept_nowhere(workspace, provider, suite, mo
     ]
 
 
-def test_a_fresh_run_that_its_budget_stops_goes_on_where_it_was(workspace, provider, suite):
+def test_a_fresh_run_that_its_budget_stops_goes_on_where_it_was(workspace, provider, suite, monkeypatch):
+    foresee_exactly(monkeypatch)
     price(workspace, "local:one")
     flags = {"source": suite.source, "ground_truth": suite.labels, "models": ["local:one"], "concurrency": 1}
     vb.Workspace().run(["B3"], **flags)

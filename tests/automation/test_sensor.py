@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.commands import sql, vulnbench
 from tests.support.matrix import Daemon, declare, price
+from tests.support.money import foresee_exactly
 from tests.support.provider import Status, like_mock
 from tests.support.suites import number_in
 from vulnbench_dagster.core.evaluation import now
@@ -84,7 +85,8 @@ def test_no_money_is_spent_without_a_budget_and_a_price(
 def test_a_daily_budget_spreads_a_cell_over_more_days_than_it_has_attempts(
     workspace, provider, suite, monkeypatch
 ):
-    declare(workspace, suite, models=["local:one"], automation="daily_budget = 0.03\nattempts = 1")
+    foresee_exactly(monkeypatch)
+    declare(workspace, suite, models=["local:one"], automation="daily_budget = 0.035\nattempts = 1")
     (workspace.resources / "providers.toml").write_text("[local]\nconcurrency = 1\n")
     price(workspace, "local:one")
     daemon, calls = Daemon(workspace), []
@@ -94,6 +96,33 @@ def test_a_daily_budget_spreads_a_cell_over_more_days_than_it_has_attempts(
         calls.append(len(provider.asked))
     assert calls == [3, 6, 8]
     assert sql("SELECT status FROM leaderboard") == [("complete",)]
+
+
+def test_a_day_with_no_room_for_a_call_uses_up_no_attempt(workspace, provider, suite, monkeypatch):
+    declare(workspace, suite, models=["local:one"], automation="daily_budget = 0.005\nattempts = 1")
+    price(workspace, "local:one")
+    daemon = Daemon(workspace)
+    daemon.settle()
+    assert (provider.asked, "It goes on tomorrow" in daemon.skipped) == ([], True)
+    declare(workspace, suite, models=["local:one"], automation="daily_budget = 5\nattempts = 1")
+    daemon.settle()
+    assert len(provider.asked) == 8
+
+
+@pytest.mark.parametrize(("config", "calls"), [({}, 3), ({"budget": 0.05}, 5)])
+def test_the_daily_budget_binds_a_run_of_the_ui_that_names_no_budget(
+    workspace, provider, suite, monkeypatch, config, calls
+):
+    foresee_exactly(monkeypatch)
+    declare(workspace, suite, models=["local:one"], automation="daily_budget = 0.03")
+    price(workspace, "local:one")
+    daemon = Daemon(workspace)
+    requests = daemon.requests
+    launch = {"resources": {"launch": {"config": config}}}
+    daemon.requests = lambda: [each.with_replaced_attrs(run_config=launch) for each in requests()]
+    while not provider.asked:
+        assert daemon.tick()
+    assert len(provider.asked) == calls
 
 
 def test_a_provider_gets_no_more_runs_than_its_pool_has_slots(workspace, provider, suite):

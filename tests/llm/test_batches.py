@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.batches import BatchService, Unanswered
 from tests.support.commands import sql, started, vulnbench, wait_until
+from tests.support.money import foresee_exactly
 from tests.support.provider import Drop, Status, Text, found, like_mock
 from tests.support.suites import counts, number_in, run_cell
 from vulnbench_dagster.llm.batches import Batches
@@ -115,7 +116,7 @@ def test_a_stop_between_submitting_and_saving_the_id_submits_nothing_twice(servi
     assert service.sizes == [8, 8]
 
 
-@pytest.mark.parametrize(("owner", "method"), [(Anthropic, "submit"), (Batches, "_release")])
+@pytest.mark.parametrize(("owner", "method"), [(Anthropic, "submit"), (Batches, "_forget")])
 def test_a_stop_before_submitting_or_while_collecting_loses_nothing(service, run, monkeypatch, owner, method):
     interrupted(monkeypatch, run, owner, method)
     assert_paid_once(run())
@@ -205,11 +206,17 @@ def test_the_limits_of_a_batch_split_it(service, run, monkeypatch, limit, value,
     assert service.sizes == sizes
 
 
-def test_a_budget_limits_what_is_submitted(service, run):
+def test_a_budget_limits_what_is_submitted(service, run, monkeypatch):
+    foresee_exactly(monkeypatch)
     assert run(budget=0.02).scorecard.status == "incomplete"
-    assert sum(service.sizes) in (4, 5)  # the forecast may be a token short
+    assert sum(service.sizes) == 4
     assert_paid_once(run())
     assert sum(service.sizes) == 8
+
+
+def test_a_budget_too_small_for_one_longest_reply_learns_from_a_batch_of_one(service, run):
+    assert run(budget=0.5).scorecard.status == "complete"
+    assert service.sizes == [1, 7]
 
 
 def test_the_flag_is_refused_where_no_model_has_a_batch_service(suite, provider):

@@ -1,9 +1,14 @@
+import subprocess
+import sys
+import threading
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
 from tests.support.commands import sql, vulnbench
-from tests.support.provider import Status, Text
+from tests.support.money import foresee_exactly
+from tests.support.provider import Drop, Status, Text
 from tests.support.suites import make_suite, run_cell
 from vulnbench_dagster.core.evaluation import now
 
@@ -11,7 +16,8 @@ MODEL = "local:one"
 
 
 @pytest.fixture
-def run(workspace, suite, priced):
+def run(workspace, suite, priced, monkeypatch):
+    foresee_exactly(monkeypatch)
     return lambda **settings: run_cell(workspace, suite.target, "B3", MODEL, **{"concurrency": 1} | settings)
 
 
@@ -24,16 +30,90 @@ def test_a_spent_budget_leaves_the_cell_incomplete_and_the_next_run_pays_for_the
     assert resumed.evaluation.cost_usd == pytest.approx(0.08)
 
 
-def test_the_overshoot_is_at_most_the_calls_in_flight(workspace, provider, priced, tmp_path):
+def test_calls_in_flight_do_not_overshoot(workspace, provider, priced, tmp_path):
     provider.latency = 0.02
-    target = make_suite(tmp_path / "large", 40).target
-    assert (
-        run_cell(workspace, target, "B3", MODEL, budget=0.1, concurrency=4).scorecard.status == "incomplete"
-    )
-    assert 10 <= len(provider.asked) <= 10 + 3
+    target = make_suite(tmp_path / "large", 60).target
+    run_cell(workspace, target, "B3", MODEL, budget=0.405, concurrency=32)
+    assert len(provider.asked) == 40
 
 
-def test_one_budget_covers_every_cell_of_a_command(suite, provider, priced):
+def test_replies_far_longer_than_their_forecast_overshoot_by_one_call_at_most(provider, run):
+    long = Text('{"findings": []}', usage={"eval_count": 2000})
+    provider.latency, provider.script = 0.02, lambda asked: long if provider.asked[1:] else {"findings": []}
+    run(budget=0.5, concurrency=8)
+    assert len(provider.asked) == 2
+
+
+def test_a_call_that_does_not_fit_is_not_sent(workspace, suite, provider, priced):
+    assert "forecast cost" in run_cell(workspace, suite.target, "B3", MODEL, budget=0.02).scorecard.error
+    assert provider.asked == []
+
+
+def start(workspace, folder, budget):
+    """A process of its own, on a suite of its own."""
+    suite = make_suite(folder, 30)
+    for path in suite.source.iterdir():
+        path.write_text(f"{path.read_text()}    {folder.name}()\n")
+    code = f"""
+from pathlib import PosixPath
+import pytest
+from tests.support.money import foresee_exactly
+from tests.support.suites import Suite, run_cell
+from vulnbench_dagster.core.workspace import Workspace
+foresee_exactly(pytest.MonkeyPatch())
+target = {suite!r}.target.model_copy(update={{"name": {folder.name!r}}})
+run_cell({workspace!r}, target, "B3", {MODEL!r}, daily_budget={budget}, concurrency=4)
+"""
+    return subprocess.Popen([sys.executable, "-c", code], cwd=Path(__file__).parents[2])
+
+
+def test_processes_share_the_daily_budget(workspace, provider, priced, tmp_path):
+    provider.latency = 0.03
+    assert [each.wait(120) for each in [start(workspace, tmp_path / name, 0.2) for name in "ab"]] == [0, 0]
+    assert len(provider.asked) == 20
+
+
+def test_a_call_in_flight_at_a_kill_stays_counted_and_holds_no_one_up(workspace, provider, run, tmp_path):
+    arrived = threading.Event()
+    provider.script = lambda asked: arrived.set() or Drop(after=60)
+    process = start(workspace, tmp_path / "killed", 0.05)
+    assert arrived.wait(120)
+    process.kill(), process.wait()
+    provider.script = lambda asked: {"findings": []}
+    run(daily_budget=0.05)
+    assert len(provider.asked) == 5
+
+
+def test_each_attempt_that_times_out_counts(workspace, provider, run):
+    (workspace.resources / "providers.toml").write_text("[local]\ntimeout = 0.3\nbackoff = 0\n")
+    provider.script = lambda asked: Drop(after=2)
+    assert run(budget=0.03).scorecard.status == "incomplete"
+    assert len(provider.asked) == 3
+
+
+def test_a_corrected_price_applies_to_calls_already_made(workspace, provider, run):
+    run(daily_budget=0.04)
+    assert sql("SELECT round(sum(cost_usd), 6) FROM model_calls") == [(0.04,)]
+    (workspace.resources / "prices.toml").write_text(f'["{MODEL}"]\ninput = 25\noutput = 250\n')
+    assert sql("SELECT round(sum(cost_usd), 6) FROM model_calls") == [(0.02,)]
+    result = run(daily_budget=0.04)
+    assert (result.scorecard.status, len(provider.asked)) == ("complete", 8)
+    assert result.evaluation.cost_usd == pytest.approx(0.04)
+    assert sql("SELECT round(cost_usd, 6) FROM leaderboard") == [(0.04,)]
+
+
+def test_a_usage_of_nothing_is_an_unknown_cost(provider, run):
+    provider.script = lambda asked: Text('{"findings": []}', usage={"prompt_eval_count": 0, "eval_count": 0})
+    assert run().evaluation.cost_usd is None
+
+
+def test_what_the_earlier_release_spent_today_counts(workspace, provider, run):
+    (workspace.folder("spend", now().date().isoformat()) / "segment.txt").write_text("0.030000000000\n")
+    run(daily_budget=0.05)
+    assert len(provider.asked) == 2
+
+
+def test_one_budget_covers_every_cell_of_a_command(suite, provider, run):
     models = ["--model", "local:one", "local:two"]
     vulnbench(
         "run", "--condition", "B3", *models, *suite.flags, "--budget", 0.1, "--concurrency", 1, expect=1
@@ -73,10 +153,11 @@ def test_a_free_model_is_not_held_back(workspace, suite, provider):
     ("reply", "calls"),
     [
         (Text("not JSON"), 3),
-        (Text('{"findings": []}', usage={"prompt_eval_count": None, "eval_count": None}), 1),
+        (Text('{"findings": []}', usage={"prompt_eval_count": None, "eval_count": None}), 3),
+        (Text('{"findings": []}', usage={"prompt_eval_count": 0, "eval_count": 0}), 3),
         (Status(400), 8),
     ],
-    ids=["a useless reply is billed", "so is one with no token counts", "an error is not"],
+    ids=["a useless reply is billed", "so is one with no token counts", "or counts of 0", "an error is not"],
 )
 def test_what_counts_against_the_budget(provider, run, reply, calls):
     provider.script = lambda asked: reply

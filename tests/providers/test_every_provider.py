@@ -69,7 +69,9 @@ def test_retry_after_is_honoured(workspace, suite, provider, prefix, monkeypatch
         ({"result": []}, "malformed"),
     ],
 )
-def test_a_bad_call_costs_one_unit_and_is_made_again(workspace, suite, provider, prefix, reply, status):
+def test_a_bad_call_costs_one_unit_and_is_made_again_unless_cut_off(
+    workspace, suite, provider, prefix, reply, status
+):
     provider.script = on_case(3, reply)
     result = run_cell(workspace, suite.target, "B3", f"{prefix}:one")
     units = load_outcome(workspace, result.evaluation.evaluation_id).units
@@ -78,8 +80,9 @@ def test_a_bad_call_costs_one_unit_and_is_made_again(workspace, suite, provider,
     assert counts(result) == (0, 0, 4, 4)
 
     provider.script, provider.asked = lambda asked: CLEAN, []
-    assert run_cell(workspace, suite.target, "B3", f"{prefix}:one").scorecard.status == "complete"
-    assert [number_in(asked.prompt) for asked in provider.asked] == [3]
+    again = run_cell(workspace, suite.target, "B3", f"{prefix}:one").scorecard.status
+    expected = ("incomplete", []) if isinstance(reply, Text) and reply.stop == "length" else ("complete", [3])
+    assert (again, [number_in(asked.prompt) for asked in provider.asked]) == expected
 
 
 @pytest.mark.parametrize("prefix", ["api:anthropic", "api:openai"])

@@ -13,7 +13,7 @@ class Automation(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
     daily_budget: float | None = Field(None, ge=0, allow_inf_nan=False)
-    """Most US dollars that automation spends in one UTC day. Until it is set, only free models run."""
+    """Most US dollars that the sensor and the UI spend in a UTC day. Without it, the sensor spends none."""
     attempts: int = Field(3, ge=1)
     """Runs in a row that may end with no progress before the sensor leaves their cells alone."""
     retry_seconds: float = Field(120, ge=0, allow_inf_nan=False)

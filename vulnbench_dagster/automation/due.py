@@ -9,7 +9,7 @@ from vulnbench_dagster.automation.config import Automation
 from vulnbench_dagster.automation.matrix import declared_states
 from vulnbench_dagster.automation.releases import Stage, read_releases, set_stage
 from vulnbench_dagster.automation.smoke import admit_releases, smoke_context
-from vulnbench_dagster.automation.spending import why_held
+from vulnbench_dagster.automation.spending import is_out_of_money, why_held
 from vulnbench_dagster.automation.webhook import announce
 from vulnbench_dagster.core.evaluation import CellState
 from vulnbench_dagster.core.settings import Settings
@@ -73,6 +73,8 @@ def due_work(
             attempts = past.get(key, Attempts())
             if free and partition not in running:
                 attempts = attempts.seeing(free, release.digest if release else "")
+            if any(gap.can_run and is_out_of_money(owner, gap.cell) for gap in members) and not free:
+                attempts = Attempts()  # a run that the budget stopped is no failed attempt
             due.attempts[key] = attempts
             if owner is context and all(gap.state == "blocked" for gap in members):
                 given_up[model] += [f"{gap.cell}: {gap.reason}" for gap in members]

@@ -116,7 +116,7 @@ class Call:
     repeat: Annotated[int, "Which repeat or vote, from 1."]
     request: Annotated[dict[str, Any], "Messages, schema, generation settings and any tools."]
     reply: Annotated[str | None, "The reply's text. Null when none came."] = None
-    status: Annotated[UnitStatus, "ok, refused, truncated, malformed or failed. Only ok is reused."]
+    status: Annotated[UnitStatus, "ok, refused, truncated, malformed or failed."]
     stop_reason: Annotated[str | None, "The provider's own word."] = None
     error: Annotated[str | None, "Why the call is not ok."] = None
     input_tokens: Annotated[int | None, "Input tokens, cached ones too. Null when not reported."] = 0

@@ -30,7 +30,10 @@ class Settings(BaseModel):
     budget_id: str | None = None
     """Runs with the same id share one `budget`. Without an id, each run has its own."""
     daily_budget: float | None = Field(None, ge=0, allow_inf_nan=False)
-    """Most US dollars that all runs with this setting together spend in one UTC day."""
+    """Most US dollars that all runs with this setting together spend in one UTC day.
+
+    A run of the UI that names no budget takes that of resources/automation.toml.
+    """
     batch: bool = False
     """Send calls through the provider's batch service."""
     fresh_since: AwareDatetime | None = None

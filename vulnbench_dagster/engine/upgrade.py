@@ -41,7 +41,7 @@ def is_kept_tool_run(context: Context, prepared: Prepared, evaluation: Evaluatio
         ),
         _ANALYSIS_VERSION,
         None,
-        model and (model.identity, model.generation, model.price.rates),
+        model and (model.sender.identity(), model.generation, model.price.rates),
     )
 
 

@@ -8,15 +8,17 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import TypeVar
 
-from vulnbench_dagster.core.chat import Call
+from vulnbench_dagster.core.chat import Call, Completion
 from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.progress import Progress
-from vulnbench_dagster.llm.budget import OverBudget
-from vulnbench_dagster.llm.forecast import Forecast
-from vulnbench_dagster.llm.model import Model
+from vulnbench_dagster.llm.account import unreported
+from vulnbench_dagster.llm.budget import Hold, OverBudget
+from vulnbench_dagster.llm.forecast import characters
+from vulnbench_dagster.llm.model import Model, origin_of
 from vulnbench_dagster.llm.orders import Order
+from vulnbench_dagster.llm.prices import Use
 from vulnbench_dagster.llm.retries import LONGEST_BACKOFF, retrying
 from vulnbench_dagster.llm.tickets import Ticket, Tickets
 from vulnbench_dagster.providers.batching import BatchProvider, Result
@@ -112,18 +114,20 @@ class Batches:
         model = self.model
         if not model.is_limited:
             return Ticket(size=len(orders), reserved={order.key: 0.0 for order in orders}, ledgers=[]), None
-        forecast = Forecast(model.journal.latest())
         ticket = Ticket(size=0, reserved={}, ledgers=[])
         for order in orders:
             try:
-                ledgers = model.admit(order)
+                hold = model.account.reserve_batched(
+                    origin_of(order.blank),
+                    characters(order.blank),
+                    ticket.item(order.key),
+                    is_first=not ticket.size,
+                )
             except OverBudget as refusal:
                 return ticket, refusal
-            ticket.ledgers = ticket.ledgers or ledgers
-            use = forecast.of(order.blank, unknown_reply=self.provider.options.max_tokens)
-            ticket.reserved[order.key] = (model.price.cost(use) or 0.0) * self.provider.batch_discount
+            ticket.ledgers = list(dict.fromkeys([*ticket.ledgers, *hold.ledgers]))
+            ticket.reserved[order.key] = hold.dollars
             ticket.size += 1
-            model.budget.charge(ticket.ledgers, ticket.reserved[order.key])
         return ticket, None
 
     def _send(self, ticket: Ticket) -> None:
@@ -144,7 +148,9 @@ class Batches:
             ticket.batch_ids = self._patiently(create)
         except (Transient, UnitError, ModelUnavailable):
             if not may_exist:
-                self._release(ticket, list(ticket.reserved))
+                for key in ticket.reserved:
+                    self._hold(ticket, key).release()
+                self._forget(ticket, list(ticket.reserved))
             raise
         self._tickets.save(ticket)
 
@@ -175,10 +181,11 @@ class Batches:
                     lost = Transient("the batch has no result for this call")
                     for key in keys:
                         self._note(ticket, key, batch_id, results.get(ticket.item(key), lost))
-                    self._release(ticket, keys)
+                    self._forget(ticket, keys)
 
     def _note(self, ticket: Ticket, key: str, batch_id: str | None, result: Result) -> None:
         self._tries[key] += 1
+        self._settle(ticket, key, result)
         if isinstance(result, Transient):
             if self._tries[key] < self.provider.options.attempts:
                 return
@@ -186,15 +193,30 @@ class Batches:
         order = self._open[key]
         # The same id however often it is collected, so that a crash here cannot bill a call twice.
         call = order.settled(result, batch_id=batch_id, attempts=self._tries[key])
-        call = self.model.priced(replace(call, call_id=fingerprint(ticket.item(key))))
+        call = self.model.price.priced(replace(call, call_id=fingerprint(ticket.item(key))))
         if not self.model.journal.holds(call):
-            self.model.note(call, ticket.ledgers)
+            self.model.journal.append(call)
         self._close(key, call)
 
-    def _release(self, ticket: Ticket, keys: Sequence[str]) -> None:
-        refund = sum(ticket.reserved.pop(key) for key in keys)
+    def _settle(self, ticket: Ticket, key: str, result: Result) -> None:
+        if not ticket.ledgers:
+            return
+        hold, forecast, blank = self._hold(ticket, key), self.model.account.forecast, self._open[key].blank
+        if not isinstance(result, Completion):
+            hold.release()
+            return
+        if use := Use.of(result):
+            forecast.learn(characters(blank), blank.condition, use)
+        use = use or unreported(forecast.of(characters(blank), blank.condition), len(result.text))
+        hold.settle(replace(use, is_batched=True))
+
+    def _hold(self, ticket: Ticket, key: str) -> Hold:
+        return Hold(self.model.account.budget, self.model.price, ticket.item(key), ticket.ledgers)
+
+    def _forget(self, ticket: Ticket, keys: Sequence[str]) -> None:
+        for key in keys:
+            del ticket.reserved[key]
         self._tickets.save(ticket)
-        self.model.budget.charge(ticket.ledgers, -refund)
 
     def _patiently(self, action: Callable[..., T], *arguments: object) -> T:
         return retrying(self.provider.options)(action, *arguments)

@@ -9,8 +9,10 @@ import re
 import threading
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -19,6 +21,7 @@ from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.evaluation import new_id
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.llm.identity import plain_identity
 
 _CALL = TypeAdapter(Call)
 _START = b'{"key": "'
@@ -51,11 +54,28 @@ def check_checkpoint(path: Path) -> None:
                 raise BadInput(f"{path} exists and is not a vulnbench checkpoint. Name another file.")
 
 
+def call_key(identity: str, request: dict[str, Any], repeat: int) -> str:
+    return fingerprint(identity, request, repeat, length=32)
+
+
+def spellings(workspace: Workspace, identity: str) -> list[str]:
+    """The identities in the journal that differ from this one only in how an address is written."""
+    wanted, found = plain_identity(identity), []
+    for folder in sorted(workspace.state.glob("journal/*")):
+        lines = (line for segment in folder.glob("*.jsonl") for _, line in whole_lines(segment))
+        first = next(filter(None, map(parse_call, lines)), None)
+        if first and plain_identity(first.model_identity) == wanted:
+            found.append(first.model_identity)
+    return found
+
+
 class Journal:
-    """The calls of one model identity."""
+    """The calls of one model identity, under any spelling of it."""
 
     def __init__(self, workspace: Workspace, identity: str, checkpoint: Path | None = None) -> None:
         self._folder = workspace.state / "journal" / fingerprint(identity)
+        others = (each for each in spellings(workspace, identity) if each != identity)
+        self._other_folders = [self._folder.with_name(fingerprint(each)) for each in others]
         self._identity = identity
         self._checkpoint = checkpoint
         self._segment = self._new_segment()
@@ -70,20 +90,21 @@ class Journal:
     def refresh(self) -> None:
         """Take in what other processes have written."""
         with self._lock:
-            for segment in sorted(self._folder.glob("*.jsonl")):
-                for offset, line in whole_lines(segment, self._indexed.get(segment, 0)):
-                    if key := _KEY.match(line):
-                        self._places.setdefault(key[1].decode(), []).append((segment, offset))
-                    self._indexed[segment] = offset + len(line)
+            for folder in (*self._other_folders, self._folder):
+                for segment in sorted(folder.glob("*.jsonl")):
+                    for offset, line in whole_lines(segment, self._indexed.get(segment, 0)):
+                        if folder != self._folder and (call := self._parse(line)):
+                            self._places.setdefault(call.key, []).append((segment, offset))
+                        elif key := _KEY.match(line):
+                            self._places.setdefault(key[1].decode(), []).append((segment, offset))
+                        self._indexed[segment] = offset + len(line)
 
     def find(self, key: str, since: datetime | None = None) -> Call | None:
-        """The newest usable reply to a request."""
-        usable = [
-            call
-            for call in self._calls(key)
-            if call.status == "ok" and not (since and call.called_at < since)
+        """The newest usable reply to a request; else the newest that asking again would only buy again."""
+        kept = [
+            call for call in self._calls(key) if _is_kept(call) and not (since and call.called_at < since)
         ]
-        found = max(usable, key=lambda call: call.called_at, default=None)
+        found = max(kept, key=lambda call: (call.status == "ok", call.called_at), default=None)
         if found:
             self._copy_to_checkpoint(found)
         return found
@@ -121,13 +142,23 @@ class Journal:
     def _calls(self, key: str) -> Iterator[Call]:
         for segment, offset in self._places.get(key, ()):
             for _, line in whole_lines(segment, offset):
-                if call := parse_call(line):
+                if call := self._parse(line):
                     yield call
                 break
 
+    def _parse(self, line: bytes) -> Call | None:
+        """The call as if it had been made under this spelling. None if another model made it."""
+        call = parse_call(line)
+        if not call or call.model_identity == self._identity:
+            return call
+        if plain_identity(call.model_identity) != plain_identity(self._identity):
+            return None
+        key = call_key(self._identity, call.request, call.repeat)
+        return replace(call, key=key, model_identity=self._identity)
+
     def _restore(self, checkpoint: Path) -> None:
         for _, line in whole_lines(checkpoint):
-            if (call := parse_call(line)) and call.model_identity == self._identity:
+            if call := self._parse(line):
                 self._checkpointed.add(call.call_id)
                 if not self.holds(call):
                     self.append(call)
@@ -142,6 +173,11 @@ class Journal:
                 with self._checkpoint.open("ab") as stream:
                     stream.write(_line(call))
                 self._checkpointed.add(call.call_id)
+
+
+def _is_kept(call: Call) -> bool:
+    """A prompt that the server turned down as too long cost nothing, and the server may have grown since."""
+    return call.status == "ok" or (call.status in ("truncated", "refused") and call.reply is not None)
 
 
 def _line(call: Call) -> bytes:

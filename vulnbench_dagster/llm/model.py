@@ -1,26 +1,26 @@
 """A model as the rest of the program sees it: a request is answered from the journal, or sent and noted."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
 
-from vulnbench_dagster.core.chat import Call, Request
+from vulnbench_dagster.core.chat import Call, Completion, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.core.findings import UnitError
-from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.llm.account import Account
 from vulnbench_dagster.llm.budget import Budget
-from vulnbench_dagster.llm.forecast import CHARACTERS_PER_TOKEN, REPLY_TOKENS, Forecast
-from vulnbench_dagster.llm.journal import Journal
+from vulnbench_dagster.llm.forecast import Forecast, characters
+from vulnbench_dagster.llm.identity import plain_identity
+from vulnbench_dagster.llm.journal import Journal, call_key, spellings
 from vulnbench_dagster.llm.orders import Order, Origin
-from vulnbench_dagster.llm.prices import Price
+from vulnbench_dagster.llm.prices import Price, Use
 from vulnbench_dagster.llm.replies import Reply
 from vulnbench_dagster.llm.sender import Sender
 from vulnbench_dagster.llm.tickets import Tickets
 from vulnbench_dagster.providers import find_model, open_provider
 from vulnbench_dagster.providers.batching import BatchProvider
-from vulnbench_dagster.providers.failures import Transient
+from vulnbench_dagster.providers.failures import Lost, Transient
 
 
 class Model:
@@ -34,14 +34,16 @@ class Model:
         self.provider = provider = open_provider(workspace, name, keys)
         self.generation = provider.generation()
         self.price = Price.of(workspace, name, provider)
-        self.budget = Budget(workspace, settings)
+        self.account = Account(Budget(workspace, settings), self.price, self._forecast)
         self.concurrency = settings.concurrency or provider.options.concurrency or provider.concurrency
         self.sender = Sender(provider, self.concurrency)
         self.batch_service = provider if settings.batch and isinstance(provider, BatchProvider) else None
 
     @cached_property
     def identity(self) -> str:
-        return self.sender.identity()
+        """Spelt as the journal has it, if it does, so that stored results stay current."""
+        identity = self.sender.identity()
+        return next(iter(spellings(self.workspace, identity)), plain_identity(identity))
 
     def check_reachable(self) -> None:
         """One try, for a look at the state of things. `identity` waits for a server to come back."""
@@ -54,15 +56,17 @@ class Model:
     def journal(self) -> Journal:
         return Journal(self.workspace, self.identity, self.settings.checkpoint)
 
-    @cached_property
+    @property
     def is_limited(self) -> bool:
-        """Whether a budget applies. None does to a model that is known to be free."""
-        return self.budget.is_set and self.price.typical != 0
+        return self.account.is_limited
 
-    def order(self, request: Request, shape: type[Reply], origin: Origin) -> Order:
-        body = {"messages": request.as_dicts(), "schema": request.schema, "generation": self.generation}
+    def check_price(self) -> None:
+        self.account.check_price()
+
+    def order(self, request: Request, shape: type[Reply] | None, origin: Origin) -> Order:
+        body = request.body() | {"generation": self.generation}
         blank = Call(
-            key=fingerprint(self.identity, body, origin.repeat, length=32),
+            key=call_key(self.identity, body, origin.repeat),
             model=self.name,
             model_identity=self.identity,
             target=origin.target,
@@ -77,8 +81,7 @@ class Model:
 
     def known(self, order: Order) -> Call | None:
         call = self.journal.find(order.key, self.settings.fresh_since)
-        # A price that the user has added since also applies to calls made before.
-        return self.priced(call) if call and call.cost_usd is None else call
+        return call and self.price.priced(call)
 
     def awaited(self) -> set[str]:
         """The keys of the calls that a batch already holds. Sent directly, they would be paid for twice."""
@@ -89,41 +92,31 @@ class Model:
             return {key for ticket in tickets.since(self.settings.fresh_since) for key in ticket.reserved}
 
     def send(self, order: Order) -> Call:
-        ledgers = self.admit(order)
-        delivery = self.sender.send(order.request, order.blank.repeat)
-        call = order.settled(delivery.outcome, latency_seconds=delivery.seconds, attempts=delivery.attempts)
-        call = self.priced(call)
-        self.note(call, ledgers)
+        """Raises `OverBudget` when nothing was sent."""
+        delivery = self.sender.send(order.request, order.blank.repeat, partial(self._paid, order))
+        call = order.settled(
+            delivery.outcome,
+            latency_seconds=delivery.seconds,
+            attempts=delivery.attempts,
+            lost_attempts=delivery.lost_attempts,
+        )
+        self.journal.append(call := self.price.priced(call))
         return call
 
-    def check_price(self) -> None:
-        if self.is_limited and self.price.typical is None:
-            raise ModelUnavailable(
-                f"The price of {self.name} is unknown, so a budget cannot be kept. "
-                "Give its input and output price in resources/prices.toml."
-            )
+    def _paid(self, order: Order, complete: Callable[[], Completion]) -> Completion:
+        with self.account.attempt(origin_of(order.blank), characters(order.blank)) as attempt:
+            try:
+                reply = complete()
+            except (Transient, UnitError, ModelUnavailable) as failure:
+                if not isinstance(failure, Lost):
+                    attempt.release()
+                raise
+            attempt.settle(Use.of(reply), len(reply.text))
+            return reply
 
-    def admit(self, order: Order) -> list[str]:
-        """The ledgers to charge. Raises `OverBudget` when the call may not be made."""
-        self.check_price()
-        return self.budget.admit(order.blank.dagster_run_id) if self.is_limited else []
+    def _forecast(self) -> Forecast:
+        return Forecast(self.journal.latest())
 
-    def priced(self, call: Call) -> Call:
-        if call.reply is None:
-            return call
-        cost = self.price.cost(call)
-        if cost and call.batch_id and isinstance(self.provider, BatchProvider):
-            cost *= self.provider.batch_discount
-        return replace(call, cost_usd=cost)
 
-    def note(self, call: Call, ledgers: Iterable[str]) -> None:
-        if ledgers:
-            self.budget.charge(
-                ledgers, self._unreported_cost(call) if call.cost_usd is None else call.cost_usd
-            )
-        self.journal.append(call)
-
-    def _unreported_cost(self, call: Call) -> float:
-        """A server that reports no token counts still sends a bill."""
-        reply = max(REPLY_TOKENS, round(len(call.reply or "") / CHARACTERS_PER_TOKEN))
-        return self.price.cost(Forecast([]).of(call, reply)) or 0.0
+def origin_of(call: Call) -> Origin:
+    return Origin(target=call.target, condition=call.condition, run_id=call.dagster_run_id)

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 
 from vulnbench_dagster.core.chat import Call
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.llm.forecast import Forecast
+from vulnbench_dagster.llm.forecast import characters
 from vulnbench_dagster.llm.model import Model
 from vulnbench_dagster.llm.orders import Order
 from vulnbench_dagster.providers.mock import Mock
@@ -32,16 +31,12 @@ class Rehearsal(Model):
             settings if has_checkpoint else settings.model_copy(update={"checkpoint": None}),
             keys,
         )
-        self._discount = self.batch_service.batch_discount if self.batch_service else 1.0
+        self._is_batched = bool(self.batch_service)
         self.batch_service = None
         self.concurrency = 1
         self._mock = Mock("", self.provider.options)
         self._planned = planned
         self._answered: dict[str, Call] = {}
-
-    @cached_property
-    def _forecast(self) -> Forecast:
-        return Forecast(self.journal.latest())
 
     def awaited(self) -> set[str]:
         return set()
@@ -51,9 +46,10 @@ class Rehearsal(Model):
 
     def send(self, order: Order) -> Call:
         reply = self._mock.complete(order.request, order.blank.repeat)
-        use = replace(self._forecast.of(order.blank), text=reply.text)
-        cost = self.price.cost(use)
-        call = order.settled(use, cost_usd=cost and cost * self._discount, request={})
+        use = self.account.forecast.of(characters(order.blank), order.blank.condition)
+        reply = replace(reply, input_tokens=use.input_tokens, output_tokens=use.output_tokens)
+        cost = self.price.cost(replace(use, is_batched=self._is_batched))
+        call = order.settled(reply, cost_usd=cost, request={})
         self._answered[order.key] = call
         self._planned.append(call)
         return call

@@ -1,7 +1,9 @@
 """Gets one request through to a provider, and knows when to stop trying."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from vulnbench_dagster.core.chat import Completion, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
@@ -13,6 +15,9 @@ from vulnbench_dagster.providers.failures import Lost, Transient, Unreachable
 
 # Retrying thousands of units against a server that has gone down would take hours.
 FAILURES_IN_A_ROW = 25
+
+Payer = Callable[[Callable[[], Completion]], Completion]
+"""Makes one attempt if the budget allows, and counts it."""
 
 
 @dataclass(frozen=True)
@@ -47,15 +52,19 @@ class Sender:
             self._unavailable = str(failure)
             raise ModelUnavailable(self._unavailable) from None
 
-    def send(self, request: Request, repeat: int) -> Delivery:
+    def send(self, request: Request, repeat: int, pay: Payer = lambda attempt: attempt()) -> Delivery:
         if self._failures_in_a_row >= FAILURES_IN_A_ROW:
             raise UnitError("failed", f"not sent, as {FAILURES_IN_A_ROW} calls in a row had failed")
         attempts = _Attempts()
         outcome: Completion | UnitError
         try:
-            outcome = retrying(self.provider.options)(self._try, request, repeat, attempts)
+            outcome = retrying(self.provider.options)(
+                self._in_slot, pay, partial(self._try, request, repeat, attempts)
+            )
             self._has_answered, self._failures_in_a_row = True, 0
         except UnitError as failure:
+            if not attempts.count:
+                raise
             outcome = failure
         except Transient as failure:
             if isinstance(failure, Unreachable) and not self._has_answered:
@@ -65,19 +74,22 @@ class Sender:
             outcome = UnitError("failed", f"{failure} (after {attempts.count} attempts)")
         return Delivery(outcome, attempts.count, time.monotonic() - attempts.last_started, attempts.lost)
 
-    def _try(self, request: Request, repeat: int, attempts: _Attempts) -> Completion:
+    def _in_slot(self, pay: Payer, attempt: Callable[[], Completion]) -> Completion:
         with self.limiter.slot():
-            self._check_available()
-            attempts.count += 1
-            attempts.last_started = time.monotonic()
-            try:
-                return self.provider.complete(request, repeat)
-            except Lost:
-                attempts.lost += 1
-                raise
-            except ModelUnavailable as failure:
-                self._unavailable = str(failure)
-                raise
+            return pay(attempt)
+
+    def _try(self, request: Request, repeat: int, attempts: _Attempts) -> Completion:
+        self._check_available()
+        attempts.count += 1
+        attempts.last_started = time.monotonic()
+        try:
+            return self.provider.complete(request, repeat)
+        except Lost:
+            attempts.lost += 1
+            raise
+        except ModelUnavailable as failure:
+            self._unavailable = str(failure)
+            raise
 
     def _check_available(self) -> None:
         if self._unavailable:

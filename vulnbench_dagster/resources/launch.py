@@ -9,6 +9,7 @@ import dagster as dg
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
+from vulnbench_dagster.automation.config import read_automation
 from vulnbench_dagster.core.errors import VulnbenchError, explain
 from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.core.settings import Settings
@@ -47,7 +48,9 @@ def resources(workspace: Workspace, caller: Launch | None) -> dict[str, dg.Resou
     )
     def launch(context: dg.InitResourceContext) -> Iterator[Launch]:
         run_id = context.run.run_id if context.run else None
-        given = caller or Launch(Context(workspace, _settings(context), progress=_LogProgress(context.log)))
+        given = caller or Launch(
+            Context(workspace, _settings(context, workspace), progress=_LogProgress(context.log))
+        )
         with attending(workspace, str(run_id)):
             try:
                 yield replace(
@@ -62,11 +65,15 @@ def resources(workspace: Workspace, caller: Launch | None) -> dict[str, dg.Resou
     return {"keys": keys, "launch": launch}
 
 
-def _settings(context: dg.InitResourceContext) -> Settings:
+def _settings(context: dg.InitResourceContext, workspace: Workspace) -> Settings:
+    """The daily budget binds a run that names no budget of its own."""
     try:
-        return Settings.model_validate(context.resource_config)
+        settings = Settings.model_validate(context.resource_config)
     except ValidationError as error:
         raise dg.Failure(f"Bad run configuration: {explain(error)}.") from None
+    if settings.budget is None and settings.daily_budget is None:
+        return settings.model_copy(update={"daily_budget": read_automation(workspace).daily_budget})
+    return settings
 
 
 def run_config(settings: Settings) -> dict[str, Any]:

@@ -23,6 +23,8 @@ class Contents:
     """The size of each journal segment."""
     queries: dict[str, str] = field(default_factory=dict)
     """The SQL of each derived table."""
+    prices: str = ""
+    """Hash of the user's own prices, at which the calls were costed."""
     cells: list[dict[str, Any]] = field(default_factory=list)
 
 

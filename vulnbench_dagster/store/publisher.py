@@ -11,7 +11,7 @@ import duckdb
 
 from vulnbench_dagster.core.errors import VulnbenchError
 from vulnbench_dagster.core.evaluation import CellState
-from vulnbench_dagster.core.fingerprint import fingerprint
+from vulnbench_dagster.core.fingerprint import file_hash, fingerprint
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.store.cell_states import saved_states
 from vulnbench_dagster.store.derived import build_derived, literal, read_queries
@@ -69,7 +69,7 @@ def publish(workspace: Workspace, *, force: bool = False) -> Generation:
 
 
 def _wanted(workspace: Workspace) -> Contents:
-    journal = workspace.state / "journal"
+    journal, prices = workspace.state / "journal", workspace.resources / "prices.toml"
     return Contents(
         schema=fingerprint(relations(), _LEADERBOARD),
         entries=[entry.name for entry in entries(workspace)],
@@ -77,6 +77,7 @@ def _wanted(workspace: Workspace) -> Contents:
             f"{each.parent.name}/{each.name}": each.stat().st_size for each in journal.glob("*/*.jsonl")
         },
         queries=read_queries(workspace),
+        prices=file_hash(prices) if prices.is_file() else "",
         cells=saved_states(workspace),
     )
 
@@ -84,6 +85,7 @@ def _wanted(workspace: Workspace) -> Contents:
 def _extends(wanted: Contents, held: Contents) -> bool:
     return (
         wanted.schema == held.schema
+        and wanted.prices == held.prices
         and set(wanted.entries) >= set(held.entries)
         and all(wanted.journal.get(segment, -1) >= size for segment, size in held.journal.items())
     )
@@ -104,7 +106,7 @@ def _build(workspace: Workspace, path: Path, base: Generation | None, wanted: Co
             if size > read.get(segment, 0):
                 source = workspace.state / "journal" / segment
                 read[segment] = _insert_calls(
-                    database, source, read.get(segment, 0), path.with_suffix(".parquet")
+                    database, workspace, source, read.get(segment, 0), path.with_suffix(".parquet")
                 )
         database.execute(f"DELETE FROM {CELLS.name}")
         if wanted.cells:
@@ -145,13 +147,16 @@ def _insert_entries(database: duckdb.DuckDBPyConnection, workspace: Workspace, n
             _insert(database, relation, paths[start : start + _FILES_AT_ONCE])
 
 
-def _insert_calls(database: duckdb.DuckDBPyConnection, segment: Path, offset: int, scratch: Path) -> int:
+def _insert_calls(
+    database: duckdb.DuckDBPyConnection, workspace: Workspace, segment: Path, offset: int, scratch: Path
+) -> int:
     from vulnbench_dagster.llm.journal import parse_call, whole_lines
+    from vulnbench_dagster.llm.prices import Prices
 
-    lines = whole_lines(segment, offset)
+    lines, prices = whole_lines(segment, offset), Prices(workspace)
     while batch := [line for _, line in islice(lines, _CALLS_AT_ONCE)]:
         offset += sum(map(len, batch))
-        if calls := [call for line in batch if (call := parse_call(line))]:
+        if calls := [prices.priced(call) for line in batch if (call := parse_call(line))]:
             write_rows(Rows(MODEL_CALLS, calls), scratch)
             _insert(database, MODEL_CALLS, [str(scratch)])
             scratch.unlink()

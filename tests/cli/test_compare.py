@@ -29,7 +29,8 @@ def test_semgrep_against_zap(workspace, tmp_path):
     assert len(record["flipped"]) == 979 + 586
     assert "semgrep is better" in ended.out
     assert "zap scores significantly below semgrep" in ended.err
-    vulnbench("compare", "zap", "semgrep", "--fail-on-regression")
+    ended = vulnbench("compare", "zap", "semgrep", "--fail-on-regression", expect=1)
+    assert "semgrep lost 37 real bugs" in ended.err and "significantly" not in ended.err
 
     rows, _ = written(tmp_path, "combine", "semgrep", "zap")
     assert {row["name"]: counts(row) for row in rows} == {
@@ -76,7 +77,7 @@ def test_holm_corrects_across_many(workspace, suite, tmp_path):
     for tool, cases in {"base": REAL, "less": REAL[6:], "same": REAL}.items():
         flagging(workspace, suite, tool, cases)
     alone, _ = written(tmp_path, "compare", "base", "less")
-    (less, same), _ = written(tmp_path, "compare", "base", "less", "same", "--fail-on-regression")
+    (less, same), _ = written(tmp_path, "compare", "base", "less", "same")
     assert (alone["p_value"], alone["verdict"]) == (2 / 2**6, "a_better")
     assert (less["p_holm"], less["verdict"]) == (4 / 2**6, "tie")
     assert (same["p_value"], same["flipped"]) == (1, [])

@@ -7,6 +7,7 @@ from typing import Any
 from vulnbench_dagster.api.arguments import checked
 from vulnbench_dagster.api.base import Handle, Names, Place, path_of
 from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.gate.checks import Bar, lost_bugs_check, score_check
 from vulnbench_dagster.plumbing.files import check_writable, write_json
 from vulnbench_dagster.reports.comparison import Comparison, against
 from vulnbench_dagster.reports.contenders import Contender
@@ -119,7 +120,7 @@ def _written(found: Trials, output: Place | None) -> Trials:
 
 
 def _regressions(each: Comparison) -> Iterator[str]:
-    if each.verdict == "a_better":
-        yield f"{each.b.name} scores significantly below {each.a.name}"
+    checks = (score_check(each, Bar.of(each.a)), lost_bugs_check(each))
+    yield from (check.detail for check in checks if check.outcome == "failed")
     if lost := [target for target in each.b.failed_on if target not in each.a.failed_on]:
         yield f"{each.b.name} failed on {', '.join(lost)}"

@@ -12,6 +12,7 @@ from vulnbench_dagster.core.errors import BadInput, unknown
 from vulnbench_dagster.plumbing.files import check_writable, write_atomically
 from vulnbench_dagster.reports.exports import Exporter, exporters
 from vulnbench_dagster.reports.tabular import write_csv, write_json
+from vulnbench_dagster.sharing.packing import pack
 from vulnbench_dagster.store.extract import relation_parquet, relation_rows
 from vulnbench_dagster.store.loading import load_outcome
 from vulnbench_dagster.store.selection import Selection
@@ -38,11 +39,23 @@ def export(
     conditions: Names = (),
     models: Names = (),
     evaluations: Names = (),
+    with_text: bool = False,
+    with_prompts: bool = False,
     output: Place | None = None,
 ) -> Exported:
-    """Write findings as SARIF, or any relation as CSV, JSON or Parquet."""
+    """Write findings as SARIF, any relation as CSV, JSON or Parquet, or results as a bundle."""
     path, selection = path_of(output), Selection(targets, conditions, models, evaluations)
     name = (format or _ending(path)).lower()
+    if name == "bundle":
+        if not path or relation != "findings":
+            raise BadInput(
+                "A bundle holds whole results, and is no text: name no relation, and a file with -o."
+            )
+        check_writable(path)
+        write_atomically(path, pack(self.folders, selection, text=with_text, prompts=with_prompts))
+        return Exported(paths=[path])
+    if with_text or with_prompts:
+        raise BadInput("--with-text and --with-prompts are for --format bundle.")
     if name in exporters():
         if relation != "findings":
             raise BadInput(f"The format {name} holds findings. Export {relation} as csv, json or parquet.")
@@ -55,7 +68,7 @@ def export(
         write_atomically(path, relation_parquet(self.folders, relation, selection))
         return Exported(paths=[path])
     if name not in _TEXT_TABLES:
-        raise unknown("format", name, [*_TEXT_TABLES, "parquet", *exporters()])
+        raise unknown("format", name, [*_TEXT_TABLES, "parquet", "bundle", *exporters()])
     _TEXT_TABLES[name](relation_rows(self.folders, relation, selection), text := io.StringIO())
     return _delivered({path: text.getvalue()})
 

@@ -24,12 +24,14 @@ if TYPE_CHECKING:
     import vulnbench_dagster.api.datasets
     import vulnbench_dagster.api.doctor
     import vulnbench_dagster.api.export
+    import vulnbench_dagster.api.gate
     import vulnbench_dagster.api.models
     import vulnbench_dagster.api.report
     import vulnbench_dagster.api.rescore
     import vulnbench_dagster.api.run
     import vulnbench_dagster.api.score
     import vulnbench_dagster.api.services
+    import vulnbench_dagster.api.share
     import vulnbench_dagster.api.sql
     import vulnbench_dagster.api.targets
     import vulnbench_dagster.api.verify
@@ -73,6 +75,7 @@ class Workspace(Handle):
     compare = _method(lambda: _api.compare.compare)
     combine = _method(lambda: _api.compare.combine)
     sweep = _method(lambda: _api.compare.sweep)
+    gate = _method(lambda: _api.gate.gate)
 
     report = _method(lambda: _api.report.report)
 
@@ -80,6 +83,10 @@ class Workspace(Handle):
     sql_rows = _method(lambda: _api.sql.sql_rows)
 
     export = _method(lambda: _api.export.export)
+
+    import_bundle = _method(lambda: _api.share.import_bundle)
+    forget = _method(lambda: _api.share.forget)
+    prune = _method(lambda: _api.share.prune)
 
     list = _method(lambda: _api.catalogue.listing)
 

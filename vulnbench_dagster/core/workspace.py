@@ -66,6 +66,6 @@ class Workspace:
 
     def lock(self, name: str) -> "BaseFileLock":
         """A lock between processes. The system frees it when its holder dies."""
-        from filelock import FileLock
+        from vulnbench_dagster.core.locks import WorkLock
 
-        return FileLock(self.folder("locks") / f"{name}.lock")
+        return WorkLock(self.folder("locks") / f"{name}.lock")

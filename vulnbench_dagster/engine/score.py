@@ -71,6 +71,11 @@ def task_of(context: Context, evaluation: Evaluation, findings: Sequence[Finding
     corpus, family = context.corpus(evaluation.target), context.family(evaluation.target)
     judge = None
     if spec := context.judge_of(evaluation.target):
+        if evaluation.trace.get("abridged"):
+            raise BadInput(
+                f"{evaluation.cell} came in a bundle without its findings' words, which a judge must read. "
+                "Import a bundle that was made with --with-text."
+            )
         origin = Origin(target=evaluation.target, condition="judge", run_id=context.run_id)
         judge = Session(context.model(spec), origin, context.progress)
     return Task(

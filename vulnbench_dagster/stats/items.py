@@ -60,7 +60,7 @@ def line_up(*sides: Sequence[Run]) -> list[Item]:
     def shares(flags: list[bool]) -> tuple[float, ...]:
         return tuple([sum(flags[start:end]) / (end - start) for start, end in spans])
 
-    labelled, strays = zip(*(_split(run.matches) for run in runs), strict=True)
+    labelled, strays = zip(*(split_matches(run.matches) for run in runs), strict=True)
     items = []
     for key in sorted(set(labelled[0]).intersection(*labelled[1:])):
         row = labelled[0][key]
@@ -73,7 +73,7 @@ def line_up(*sides: Sequence[Run]) -> list[Item]:
     return items
 
 
-def _split(matches: Sequence[Match]) -> tuple[dict[str, Match], list[Match]]:
+def split_matches(matches: Sequence[Match]) -> tuple[dict[str, Match], list[Match]]:
     labelled: dict[str, Match] = {}
     strays = []
     for match in matches:

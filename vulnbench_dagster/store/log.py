@@ -3,17 +3,21 @@
 import os
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vulnbench_dagster.core.errors import VulnbenchError
 from vulnbench_dagster.core.evaluation import new_id
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.plumbing.files import sync
 from vulnbench_dagster.store.format import check_format, claim_format
 from vulnbench_dagster.store.parquet import Rows, read_rows, write_rows
 from vulnbench_dagster.store.schema import Relation
+
+ABRIDGED = "abridged"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,35 +28,87 @@ class Entry:
     name: str
 
     @property
+    def time(self) -> int:
+        return int(self.name.split(".")[0])
+
+    @property
+    def kind(self) -> str:
+        return self.name.split(".")[1]
+
+    @property
     def series(self) -> str:
         return self.name.split(".")[2]
 
+    @property
+    def id(self) -> str:
+        return self.name.split(".")[3]
+
+    @property
+    def path(self) -> Path:
+        return self.log / self.name
+
+    @property
+    def is_abridged(self) -> bool:
+        """It came in a bundle that left its free text out."""
+        return (self.path / ABRIDGED).exists()
+
     def file(self, relation: Relation) -> Path:
-        return self.log / self.name / f"{relation.name}.parquet"
+        return self.path / f"{relation.name}.parquet"
 
     def read(self, relation: Relation) -> list[dict[str, Any]]:
-        return read_rows(relation, self.file(relation)) if self.file(relation).exists() else []
+        if self.file(relation).exists():
+            return read_rows(relation, self.file(relation))
+        if not self.path.exists():  # its findings must not read as none
+            raise VulnbenchError(f"The {self.kind} {self.id} was forgotten while it was being read.")
+        return []
 
 
 def append(
     workspace: Workspace, kind: str, series: str, tables: Iterable[Rows], id: str | None = None
 ) -> Entry:
     """`series` and `id` are hashes, never users' text."""
+    with drafting(workspace) as draft:
+        write_tables(draft, tables)
+        return enter(workspace, draft, f"{time.time_ns()}.{kind}.{series}.{id or draft.name}")
+
+
+@contextmanager
+def drafting(workspace: Workspace) -> Iterator[Path]:
+    """An empty folder beside the log. What is still in it at the end is thrown away."""
+    from vulnbench_dagster.core.locks import hold_store  # `sql` starts without filelock
+
     claim_format(workspace)
-    draft = workspace.folder("drafts") / new_id()
-    draft.mkdir()
-    try:
-        for rows in tables:
-            if rows.items:
-                write_rows(rows, path := draft / f"{rows.relation.name}.parquet")
-                sync(path)
-        sync(draft)
-        entry = Entry(workspace.folder("log"), f"{time.time_ns()}.{kind}.{series}.{id or draft.name}")
-        draft.rename(entry.log / entry.name)
-        sync(entry.log)
-        return entry
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    with hold_store(workspace.folder("locks")):
+        draft = workspace.folder("drafts", new_id())
+        try:
+            yield draft
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def write_tables(draft: Path, tables: Iterable[Rows]) -> None:
+    for rows in tables:
+        if rows.items:
+            write_rows(rows, path := draft / f"{rows.relation.name}.parquet")
+            sync(path)
+
+
+def enter(workspace: Workspace, draft: Path, name: str) -> Entry:
+    sync(draft)
+    entry = Entry(workspace.folder("log"), name)
+    draft.rename(entry.path)
+    sync(entry.log)
+    return entry
+
+
+def discard(workspace: Workspace, path: Path) -> None:
+    """Removes an entry, or another file or folder of the store. A kill leaves it whole or gone."""
+    doomed = path.rename(workspace.folder("drafts") / new_id())
+    sync(path.parent)
+    if doomed.is_dir() and not doomed.is_symlink():
+        shutil.rmtree(doomed)
+    else:
+        doomed.unlink()
 
 
 def entries(workspace: Workspace, kind: str = "", series: str = "", id: str = "") -> list[Entry]:

@@ -59,7 +59,10 @@ def save_labels(workspace: Workspace, target: str, truth: GroundTruth) -> None:
     shared: dict[str, Any] = {"target": target, "label_hash": truth.hash}
     shared |= {"model_labelled": truth.model_labelled, "partial": truth.partial}
     with workspace.lock(series):
-        if not log.entries(workspace, "labels", series):
+        held = log.entries(workspace, "labels", series)
+        if all(entry.is_abridged for entry in held):
+            for entry in held:
+                log.discard(workspace, entry.path)
             log.append(workspace, "labels", series, [Rows(LABELS, truth.labels, shared)])
 
 

@@ -22,7 +22,8 @@ def command(
     more
         Others to set against it, with Holm's correction across all.
     fail_on_regression
-        Exit 1 when any of them scores significantly below the baseline, or failed where it did not.
+        Exit 1 when any of them scores significantly below the baseline, failed where it did not, or has no
+        model and lost a real bug. `gate` has more checks.
     """
     from vulnbench_dagster.cli.render.comparison import print_comparisons
 

@@ -14,7 +14,7 @@ from vulnbench_dagster.cli.render.terminal import (
 @dataclass(kw_only=True)
 class ExportOptions:
     format: str | None = None
-    """csv, json or parquet; for findings also sarif, scabench or auditagent. By default the ending of -o."""
+    """csv, json, parquet or bundle; for findings also sarif, scabench or auditagent. Else as -o ends."""
     target: list[str] = field(default_factory=list)
     """Only these targets."""
     condition: list[str] = field(default_factory=list)
@@ -23,12 +23,16 @@ class ExportOptions:
     """Only these models."""
     evaluation: list[str] = field(default_factory=list)
     """Only these evaluation ids."""
+    with_text: bool = False
+    """Put the words of findings, labels and judges in a bundle. They may quote source code."""
+    with_prompts: bool = False
+    """Put those words in a bundle, and every prompt and reply too. Prompts hold source code."""
     output: Output = None
     """The file, or the folder for a format that makes several. By default standard output."""
 
 
 def command(relation: str = "findings", /, *, options: ExportOptions | None = None) -> int:
-    """Write findings as SARIF, or any relation as CSV, JSON or Parquet.
+    """Write findings as SARIF, any relation as CSV, JSON or Parquet, or results as a bundle.
 
     A table holds the whole history. SARIF holds the newest evaluation of each cell, variant and repeat.
 

@@ -1,0 +1,1 @@
+"""Results that leave a workspace: in a bundle, or for good."""

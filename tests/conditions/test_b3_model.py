@@ -24,14 +24,6 @@ def test_prompts_do_not_depend_on_the_labels(workspace, suite, provider):
     assert sorted(str(asked.body) for asked in provider.asked[8:]) == sent
 
 
-def test_a_file_over_the_cap_keeps_its_findings_and_is_truncated(workspace, suite, provider):
-    provider.script = lambda asked: {"findings": [found(89)]}
-    result = run_cell(workspace, suite.target, "B3", "local:one", {"max_file_bytes": 20, "max_files": 2})
-    assert (result.scorecard.status, result.evaluation.coverage) == ("incomplete", 0)
-    assert counts(result) == (1, 1, 0, 0)
-    assert "max_file_bytes" in result.scorecard.error
-
-
 def test_numbers_out_of_range_are_not_guessed_at(workspace, suite, provider):
     provider.script = lambda asked: {"findings": [found(10**30, -4, confidence=85)]}
     result = run_cell(workspace, suite.target, "B3", "local:one", {"max_files": 1})

@@ -12,7 +12,7 @@ from vulnbench_dagster.store.loading import load_outcome
 SKIPPED = {
     "case_001.py": "a link that leaves the source tree",
     "case_002.py": "a binary file",
-    "case_003.py": "not UTF-8 text",
+    "case_003.py": "a binary file",
     "case_004.py": "larger than the limit of 10 MB",
     "case_005.py": "not a regular file with a UTF-8 name",
     "case_006.py": "cannot be read",
@@ -32,7 +32,7 @@ def hostile(tmp_path_factory):
     (source / "case_001.py").symlink_to(outside / "case_001.py")
     (source / "linked.py").symlink_to(outside)
     (source / "case_002.py").write_bytes(b"\0\1\2")
-    (source / "case_003.py").write_bytes("café = 1".encode("latin-1"))
+    (source / "case_003.py").write_bytes(b"\xff\xd8\0")
     (source / "case_004.py").write_text("x" * 10_000_001)
     os.mkfifo(source / "case_005.py")
     (source / "case_006.py").symlink_to(source / "case_006.py")

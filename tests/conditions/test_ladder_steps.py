@@ -7,7 +7,7 @@ import pytest
 
 from tests.conditions.ladder import SUMMARY, cases_in
 from tests.support.provider import Text, found
-from tests.support.suites import counts
+from tests.support.suites import counts, run_cell
 from vulnbench_dagster.analysis.cwe_catalog import top_25
 from vulnbench_dagster.analysis.languages import grammar_of, parse
 from vulnbench_dagster.conditions.a7_few_shot import examples
@@ -59,23 +59,28 @@ def test_a2_and_a3_send_a_rendering_in_place_of_the_source(ladder, condition, ro
 
 
 @pytest.mark.parametrize("condition", ["A2", "A3"])
-def test_a2_and_a3_skip_another_language_and_say_why(ladder, condition):
+def test_a2_and_a3_miss_the_bugs_of_another_language_and_say_so(ladder, condition):
     (ladder.suite.source / "case_001.py").rename(ladder.suite.source / "case_001.rb")
     result = ladder.run(condition)
-    [unit] = [unit for unit in ladder.outcome.units if unit.status != "ok"]
-    assert (unit.unit, unit.status, unit.reason) == ("case_001.rb", "skipped", "there is no grammar for ruby")
-    assert (counts(result), result.scorecard.status) == ((2, 1, 2, 3), "incomplete")
+    assert (counts(result), result.scorecard.status) == ((2, 1, 2, 3), "complete")
+    assert "could not parse all of 1 file(s)" in result.scorecard.notes[0]
 
 
-@pytest.mark.parametrize(
-    ("condition", "knob", "cap"),
-    [("A2", "ast_max_bytes", 60), ("A3", "cfg_max_bytes", 70), ("A5", "max_chunk_bytes", 16)],
-)
-def test_material_cut_at_its_cap_is_truncated_and_its_findings_stand(ladder, condition, knob, cap):
-    assert counts(ladder.run(condition, **{knob: cap})) == (3, 1, 1, 3)
+@pytest.mark.parametrize(("condition", "knob"), [("A2", "ast_max_bytes"), ("A3", "cfg_max_bytes")])
+def test_a_long_rendering_is_shown_whole_in_parts(workspace, suite, provider, condition, knob):
+    lines = "".join(f"    sink_{number}(q)\n" for number in range(2, 60))
+    (suite.source / "case_001.py").write_text(f"def page_1(q):\n{lines}")
+    knobs = {knob: 600, "max_file_bytes": 500, "max_files": 1}
+    assert run_cell(workspace, suite.target, condition, "local:one", knobs).scorecard.status == "complete"
+    sent = "\n".join(asked.prompt for asked in provider.asked)
+    assert all(re.search(rf"\b{number}\b.*sink_{number}\b", sent) for number in range(2, 60))
+
+
+def test_an_extract_cut_at_its_cap_is_truncated_and_its_findings_stand(ladder):
+    assert counts(ladder.run("A5", max_chunk_bytes=16)) == (3, 1, 1, 3)
     assert "request" not in ladder.asked("review", case=1)[0].prompt
     assert {unit.status for unit in ladder.outcome.units} == {"truncated"}
-    assert knob in ladder.outcome.units[0].reason
+    assert "max_chunk_bytes" in ladder.outcome.units[0].reason
 
 
 def test_a5_shows_the_judge_the_original_lines_under_their_numbers(ladder):

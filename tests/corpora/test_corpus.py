@@ -2,9 +2,7 @@ import pytest
 
 from tests.support.apps import LABELS, SHOP, write_files
 from vulnbench_dagster.core.targets import Target
-from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.corpus import load_corpus
-from vulnbench_dagster.reports.page.writing import default_paths
 
 
 @pytest.fixture
@@ -18,10 +16,3 @@ def test_a_real_bug_in_an_excluded_file_is_pointed_out(shop):
     assert load_corpus(shop.model_copy(update={"exclude": ("a*",)})).caveats == (
         "1 real bug(s) are in files that no condition examines, such as app.py.",
     )
-
-
-def test_detectors_do_not_read_the_report_of_a_workspace_in_the_source(shop):
-    before = load_corpus(shop).all_files
-    for path in default_paths(Workspace(shop.source)):
-        path.write_text("Missed: app.py")
-    assert load_corpus(shop).all_files == before

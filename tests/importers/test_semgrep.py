@@ -50,7 +50,6 @@ def test_errors_are_units_that_did_not_end_well():
         {"level": "info", "type": "IncompatibleRule"},
     ]
     assert [(each.unit, each.status) for each in read(semgrep_report(errors=errors)).problems] == [
-        ("half.py", "truncated"),
         ("slow.py", "failed"),
         (WHOLE_RUN, "failed"),
     ]

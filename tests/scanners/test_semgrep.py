@@ -74,11 +74,9 @@ def test_rules_of_one_name_each_keep_their_cwe_and_class(report):
 
 
 def test_what_was_not_examined_does_not_read_as_clean(report):
-    assert {each.unit: each.status for each in report.problems} == {
-        "half.py": "truncated",
-        "binary.py": "skipped",
-    }
+    assert {each.unit: each.status for each in report.problems} == {"binary.py": "skipped"}
     assert report.notes == [
+        "Semgrep could not parse all of 1 file(s). Bugs that it missed there count.",
         "1 rule(s) did not run: they need a newer Semgrep, or its paid engine.",
         "No Semgrep rule applies to some files: 1 go.",
     ]

@@ -10,7 +10,7 @@ from vulnbench_dagster.llm.prompts import prompt
 
 class SyntaxTreeKnobs(FileKnobs):
     ast_max_bytes: int = Field(60_000, ge=1)
-    """Most characters of one file's tree shown to the model. A longer tree's unit ends `truncated`."""
+    """Most characters of a tree in one prompt. A longer tree is shown in overlapping parts."""
 
 
 class SyntaxTree(Condition[SyntaxTreeKnobs]):

@@ -10,7 +10,7 @@ from vulnbench_dagster.llm.prompts import prompt
 
 class FlowKnobs(FileKnobs):
     cfg_max_bytes: int = Field(60_000, ge=1)
-    """Most characters of one file's sketch shown to the model. A longer sketch's unit ends `truncated`."""
+    """Most characters of a sketch in one prompt. A longer sketch is shown in overlapping parts."""
 
 
 class FlowSketch(Condition[FlowKnobs]):

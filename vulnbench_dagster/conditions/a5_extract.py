@@ -64,7 +64,7 @@ def _risky_lines(ask: Ask, file: SourceFile) -> dict[int, str]:
     spans = [sorted((each.first_line, each.last_line)) for each in ask(messages, Extract).portions]
     lines = {
         number: line
-        for number, line in enumerate(file.lines, 1)
+        for number, line in file.numbered
         if any(first <= number <= last for first, last in spans)
     }
     if spans and not lines:

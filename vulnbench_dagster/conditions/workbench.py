@@ -1,10 +1,11 @@
-"""All that a condition works with. It owns reading, caps, concurrency and the statuses of units."""
+"""All that a condition works with. It owns reading, long files, concurrency and the statuses of units."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
+from vulnbench_dagster.conditions.merging import over_parts
 from vulnbench_dagster.core.brief import Brief
 from vulnbench_dagster.core.findings import Finding, Outcome, Unit, UnitError
 from vulnbench_dagster.core.knobs import Knobs, ReadKnobs
@@ -43,8 +44,18 @@ class Workbench(Generic[K]):
         return self.report
 
     def read(self, path: str) -> SourceFile:
-        cap = self.knobs.max_file_bytes if isinstance(self.knobs, ReadKnobs) else MAX_SOURCE_BYTES
-        return self.view.read(path, cap)
+        """Up to `max_file_bytes` of a file that the view lists as readable."""
+        return self.view.read(path, self._cap)
+
+    def parts(self, path: str) -> list[SourceFile]:
+        """All of a file, in parts of at most `max_file_bytes`."""
+        from vulnbench_dagster.analysis.splitting import parts_of
+
+        return parts_of(self.view.read(path), self._cap)
+
+    @property
+    def _cap(self) -> int:
+        return self.knobs.max_file_bytes if isinstance(self.knobs, ReadKnobs) else MAX_SOURCE_BYTES
 
     def map(self, units: Sequence[str], work: Callable[[str, Ask], T]) -> dict[str, T | UnitError]:
         """One step of each unit's work, concurrently."""
@@ -55,14 +66,15 @@ class Workbench(Generic[K]):
         """Each unit's findings, and how it ended."""
 
         def credited(unit: str, ask: Ask) -> list[Finding]:
+            def credit(finding: Finding) -> Finding:
+                return replace(finding, unit=unit, call_id=finding.call_id or ask.last_call_id)
+
             try:
                 found = work(unit, ask)
             except UnitError as error:
-                error.findings = [
-                    replace(each, unit=unit, call_id=ask.last_call_id) for each in error.findings
-                ]
+                error.findings = [credit(each) for each in error.findings]
                 raise
-            return [replace(each, unit=unit, call_id=ask.last_call_id) for each in found]
+            return [credit(each) for each in found]
 
         outcome = Outcome()
         for unit, result in self.map(units, credited).items():
@@ -77,19 +89,16 @@ class Workbench(Generic[K]):
     def each_file(
         self, work: Callable[[SourceFile, Ask], list[Finding]], files: Sequence[str] | None = None
     ) -> Outcome:
-        """A finding is credited to the file that was asked about, whatever a reply says."""
+        """A finding is credited to the file that was asked about, whatever a reply says.
+
+        `work` is given a long file part by part.
+        """
 
         def on_file(path: str, ask: Ask) -> list[Finding]:
-            file = self.read(path)
             try:
-                found = [replace(each, file=path) for each in work(file, ask)]
+                return [replace(each, file=path) for each in over_parts(self.parts(path), work, ask)]
             except UnitError as error:
                 error.findings = [replace(each, file=path) for each in error.findings]
                 raise
-            if file.cut_at:
-                raise UnitError(
-                    "truncated", f"only the first {file.cut_at} bytes were read (max_file_bytes)", found
-                )
-            return found
 
         return self.each(self.view.files if files is None else files, on_file)

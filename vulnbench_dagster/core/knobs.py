@@ -51,7 +51,7 @@ class SampleKnobs(Knobs):
 
 class ReadKnobs(SampleKnobs):
     max_file_bytes: int = Field(60_000, ge=1)
-    """Most bytes of one file shown to the model. A longer file's unit ends `truncated`."""
+    """Most bytes of one file in one prompt. A longer file is shown in overlapping parts."""
 
 
 class FileKnobs(ReadKnobs):

@@ -1,31 +1,37 @@
 """Source files, as a detector is shown them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+import webencodings
+
 from vulnbench_dagster.core.findings import Finding, UnitError
+from vulnbench_dagster.core.notebooks import code_of, notebook_of
 
 MAX_SOURCE_BYTES = 10_000_000
 
 _SUFFIXES = {
     "c": ".c .h",
     "cairo": ".cairo",
-    "cpp": ".cc .cpp .hpp",
+    "cpp": ".cc .cpp .cxx .hh .hpp",
     "csharp": ".cs",
     "go": ".go",
-    "html": ".html .htm .jinja .jinja2 .j2 .ejs .hbs .pug .vue .jsp",
+    "html": ".html .htm .xhtml .jinja .jinja2 .j2 .mako .ejs .hbs .handlebars .mustache .njk .pug .jade .vue "
+    ".svelte .astro .jsp .jspf .jspx .ftl .ftlh .vm .erb .haml .slim .liquid .twig .tpl .cshtml .razor "
+    ".aspx .ascx .tmpl .gohtml .eex .heex",
     "java": ".java",
     "javascript": ".js .jsx .mjs .cjs",
     "kotlin": ".kt",
     "move": ".move",
-    "php": ".php",
-    "python": ".py",
+    "php": ".php .phtml",
+    "python": ".py .ipynb",
     "ruby": ".rb",
     "rust": ".rs",
     "scala": ".scala",
     "solidity": ".sol",
     "swift": ".swift",
-    "typescript": ".ts .tsx",
+    "typescript": ".ts .tsx .mts .cts",
     "vyper": ".vy",
 }
 LANGUAGES = tuple(_SUFFIXES)
@@ -42,6 +48,8 @@ class SourceFile:
     text: str
     cut_at: int | None = None
     """The byte cap, when the file is longer than it."""
+    first_line: int = 1
+    """Where the text starts, when it is one part of a long file."""
 
     @property
     def language(self) -> str | None:
@@ -51,6 +59,10 @@ class SourceFile:
     def lines(self) -> list[str]:
         # Not splitlines(): it also breaks at form feeds, which editors and scanners do not count.
         return self.text.removesuffix("\n").split("\n")
+
+    @property
+    def numbered(self) -> list[tuple[int, str]]:
+        return list(enumerate(self.lines, self.first_line))
 
 
 def read_source(root: Path, path: str, cap: int = MAX_SOURCE_BYTES) -> SourceFile:
@@ -63,15 +75,24 @@ def read_source(root: Path, path: str, cap: int = MAX_SOURCE_BYTES) -> SourceFil
             raise UnitError("skipped", "not a regular file with a UTF-8 name")
         if location.stat().st_size > MAX_SOURCE_BYTES:
             raise UnitError("skipped", "larger than the limit of 10 MB")
-        text = location.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise UnitError("skipped", "not UTF-8 text") from None
+        text = source_text(location.read_bytes())
     except (OSError, RuntimeError) as error:  # RuntimeError is how resolve() reports a loop of links
         raise UnitError("skipped", f"cannot be read: {error}") from None
     if "\0" in text:
         raise UnitError("skipped", "a binary file")
+    text = code_of(text) if _is_notebook(path) else text
     head = clip(text, cap)
     return SourceFile(path, head, cap if head != text else None)
+
+
+def source_text(content: bytes) -> str:
+    """UTF-8, or what a byte order mark says. Any other byte becomes U+FFFD, so the code around it is read."""
+    text: str = webencodings.decode(content, "utf-8")[0]
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
 
 
 def clip(text: str, cap: int) -> str:
@@ -88,8 +109,21 @@ class View:
 
     root: Path
     files: tuple[str, ...]
+    """Those under review."""
+    others: tuple[str, ...] = field(default=(), kw_only=True)
+    """The rest of the project's own code and configuration, which a model may consult."""
+
+    @cached_property
+    def readable(self) -> frozenset[str]:
+        """All that `read` gives. Labels, ignored files, packages and reports are not among them."""
+        return frozenset((*self.files, *self.others))
+
+    def check_readable(self, path: str) -> None:
+        if path not in self.readable:
+            raise UnitError("skipped", "not a file of the target")
 
     def read(self, path: str, cap: int = MAX_SOURCE_BYTES) -> SourceFile:
+        self.check_readable(path)
         return read_source(self.root, path, cap)
 
     def copy_to(self, folder: Path) -> dict[str, UnitError]:
@@ -102,7 +136,7 @@ class View:
                 unreadable[path] = error
                 continue
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_text(text, encoding="utf-8")
+            (folder / path).write_text(notebook_of(text) if _is_notebook(path) else text, encoding="utf-8")
         return unreadable
 
     def conceal(self, finding: Finding) -> Finding:

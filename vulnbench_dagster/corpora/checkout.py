@@ -121,6 +121,28 @@ def changed_since(folder: Path, commit: str, files: Collection[str]) -> set[str]
     return {row.split("\t", 2)[2] for row in rows if row and not row.startswith("0\t0\t")}
 
 
+def ignored_in(folder: Path) -> list[str] | None:
+    """The files, and the folders with a final slash, that git ignores here. None when no rules apply.
+
+    A tracked file is never ignored. A copy with no repository still has its `.gitignore` files.
+    """
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    folder = folder.resolve()
+    if top := next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None):
+        process = _git(folder, f"--git-dir={top / '.git'}", f"--work-tree={top}", *listing)
+        names = list(filter(None, process.stdout.split("\0")))
+        # A folder that is ignored whole, such as a download, is no part of the repository around it.
+        if process.returncode == 0 and names != ["./"]:
+            return names
+        if process.returncode != 0 and top == folder and head(folder):
+            raise _failure(process)
+    if not (folder / ".gitignore").exists():
+        return None
+    with tempfile.TemporaryDirectory() as scratch:
+        _must(Path(scratch), "init", "--quiet")
+        return list(filter(None, _must(folder, f"--git-dir={scratch}/.git", *listing).split("\0")))
+
+
 def check_reachable(address: str) -> None:
     """Raise `CheckoutFailed` unless the repository answers and holds a branch."""
     _check_address(address)

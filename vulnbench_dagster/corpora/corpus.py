@@ -14,6 +14,7 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.base import LabelFormat
 from vulnbench_dagster.corpora.drift import check_unmoved
 from vulnbench_dagster.corpora.labels import read_labels
+from vulnbench_dagster.corpora.own_code import companions, left_out
 from vulnbench_dagster.corpora.tree import content_hash, is_wanted, list_files
 from vulnbench_dagster.places.paths import stem
 
@@ -32,6 +33,15 @@ class Corpus:
     """The file of each label that has one, by label id."""
     caveats: tuple[str, ...] = ()
     """What a reader of its scores should know about how the source fits the labels."""
+    left_out: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """For each file that is not the user's own code: why, and the file or folder left out for it."""
+
+    @cached_property
+    def companions(self) -> tuple[str, ...]:
+        """The code and configuration that is never under review, and that a model may consult."""
+        rest = set(self.all_files).difference(self.files, self.left_out)
+        wanted = sorted(path for path in rest if is_wanted(self.target, path))
+        return tuple(companions(self.root, wanted, self.truth.telling_names[0])) if self.root else ()
 
     @property
     def brief(self) -> Brief:
@@ -83,14 +93,11 @@ def load_corpus(target: Target, workspace: Workspace | None = None) -> Corpus:
     all_files = list_files(root)
     placed = label_format.place(truth, all_files)
     label_format.check(truth, root, all_files, placed)
-    answers = target.ground_truth.resolve()
-    hidden = (
-        answers.relative_to(root.resolve()).as_posix() if answers.is_relative_to(root.resolve()) else None
-    )
+    foreign = left_out(target, root, all_files, set(placed.values()), workspace)
 
     def examined(paths: Sequence[str]) -> list[str]:
         chosen = label_format.select(truth, paths)
-        return [path for path in chosen if is_wanted(target, path) and path != hidden]
+        return [path for path in chosen if is_wanted(target, path) and path not in foreign]
 
     files = examined(all_files)
     if not files:
@@ -99,7 +106,7 @@ def load_corpus(target: Target, workspace: Workspace | None = None) -> Corpus:
     unchecked = check_unmoved(target, truth, root, all_files, needed)
     unseen = None if label_format.allows_subset else _unseen_bugs(truth, placed, set(files))
     caveats = tuple(filter(None, [unchecked, unseen]))
-    return Corpus(target, label_format, truth, root, tuple(all_files), tuple(files), placed, caveats)
+    return Corpus(target, label_format, truth, root, tuple(all_files), tuple(files), placed, caveats, foreign)
 
 
 def _unseen_bugs(truth: GroundTruth, placed: Mapping[str, str], examined: Collection[str]) -> str | None:

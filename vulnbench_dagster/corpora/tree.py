@@ -11,12 +11,11 @@ from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.source import read_source
 from vulnbench_dagster.core.targets import Target
 
-# A workspace may lie in the source, and its report lists the labels.
-_NOT_SOURCE = ("node_modules", "__pycache__", "__MACOSX", "vulnbench-report.html", "vulnbench-report.md")
+_NOT_SOURCE = ("node_modules", "__pycache__", "__MACOSX")
 
 
 def list_files(root: Path) -> list[str]:
-    """Every file, in name order, but for hidden ones, packages and reports. No folder link is followed."""
+    """Every file, in name order, but for hidden ones and `node_modules`. No folder link is followed."""
     if not root.is_dir():
         raise BadInput(
             f"The source folder {root} {'is not a folder' if root.exists() else 'does not exist'}."

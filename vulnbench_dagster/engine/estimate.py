@@ -9,6 +9,7 @@ from vulnbench_dagster.core.errors import CellFailed, NotApplicable
 from vulnbench_dagster.core.evaluation import Cell, Evaluation
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.progress import Progress
+from vulnbench_dagster.corpora.summary import omissions
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.detect import session_for
 from vulnbench_dagster.engine.prepare import Prepared, prepare, repeats_of
@@ -49,6 +50,8 @@ class CellEstimate:
 @dataclass(frozen=True)
 class CostEstimate:
     cells: list[CellEstimate]
+    left_out: dict[str, list[str]] = field(default_factory=dict)
+    """For each target, what no detector is given, and why."""
 
     @property
     def total(self) -> Usage:
@@ -59,7 +62,10 @@ def estimate(context: Context, cells: Sequence[Cell]) -> CostEstimate:
     """Calls no model and runs no scan. A call that several cells share counts for the first."""
     planned: list[Call] = []
     rehearsed = replace(context, progress=Progress(), open_model=partial(Rehearsal, planned=planned))
-    return CostEstimate([CellRehearsal(rehearsed, cell).estimate(planned) for cell in cells])
+    return CostEstimate(
+        [CellRehearsal(rehearsed, cell).estimate(planned) for cell in cells],
+        {cell.target: omissions(context.corpus(cell.target)) for cell in cells},
+    )
 
 
 @dataclass

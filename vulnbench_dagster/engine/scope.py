@@ -51,6 +51,9 @@ def scope_of(context: Context, target: str, needs: Needs, knobs: Knobs, *, for_m
     view = (
         context.blinding(target).view(files) if blind else View(corpus.root or context.workspace.state, files)
     )
+    if for_model:
+        others = {*corpus.files, *context.corpus(target).companions}.difference(files)
+        view = replace(view, others=tuple(sorted(map(view.conceal_unit, others))))
     return Scope(corpus, files, view, variant, is_subset or len(files) < len(corpus.files))
 
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from vulnbench_dagster.core.findings import Finding, Unit, UnitStatus
+from vulnbench_dagster.core.findings import Finding, Unit
 from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Importer, Report
 from vulnbench_dagster.importers.fields import CONFIDENCE, cwes, line_number, severity
+from vulnbench_dagster.importers.unparsed import is_parse_failure, unparsed_notes
 
 
 class SemgrepJson(Importer):
@@ -22,13 +23,16 @@ class SemgrepJson(Importer):
         report = document.fields
         kept = [result for result in report["results"] if not result.get("extra", {}).get("is_ignored")]
         scanned = report.get("paths", {}).get("scanned")
+        errors = [error for error in report.get("errors", []) if error.get("level") != "info"]
+        unparsed = [error for error in errors if error.get("path") and is_parse_failure(_kind(error))]
         return Report(
             tool="semgrep",
             is_anonymous="errors" not in report,  # Semgrep itself always writes them
             version=report.get("version"),
             findings=[_finding(result) for result in kept],
             scanned=None if scanned is None else tuple(scanned),
-            problems=[_problem(error) for error in report.get("errors", []) if error.get("level") != "info"],
+            problems=[_problem(error) for error in errors if error not in unparsed],
+            notes=unparsed_notes("Semgrep", [error["path"] for error in unparsed]),
             suppressed=len(report["results"]) - len(kept),
         )
 
@@ -52,9 +56,11 @@ def _finding(result: dict[str, Any]) -> Finding:
     )
 
 
-def _problem(error: dict[str, Any]) -> Unit:
+def _kind(error: dict[str, Any]) -> str:
     kind = error.get("type", "error")
-    kind = kind[0] if isinstance(kind, list) else kind
+    return str(kind[0] if isinstance(kind, list) else kind)
+
+
+def _problem(error: dict[str, Any]) -> Unit:
     message = " ".join(str(error.get("message") or error.get("long_msg") or "").split())[:300]
-    status: UnitStatus = "truncated" if kind == "PartialParsing" else "failed"
-    return Unit(error.get("path") or WHOLE_RUN, status, f"Semgrep: {kind}: {message}")
+    return Unit(error.get("path") or WHOLE_RUN, "failed", f"Semgrep: {_kind(error)}: {message}")

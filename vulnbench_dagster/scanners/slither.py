@@ -110,7 +110,8 @@ def _with_imports(view: View, files: list[str]) -> tuple[str, ...]:
     while pending:
         path = pending.pop()
         with contextlib.suppress(UnitError):
-            for name in _IMPORT.findall(view.read(path).text):
+            # The compiler needs libraries too, which the view gives to no model.
+            for name in _IMPORT.findall(replace(view, files=(path,)).read(path).text):
                 folder = posixpath.dirname(path) if name.startswith(".") else ""
                 imported = posixpath.normpath(posixpath.join(folder, name))
                 if imported not in seen and not imported.startswith(("..", "/")):

@@ -53,6 +53,7 @@ class BlindView(View):
     blinding: Blinding = field(compare=False, repr=False)
 
     def read(self, path: str, cap: int = MAX_SOURCE_BYTES) -> SourceFile:
+        self.check_readable(path)
         if path not in self.blinding.real_paths:
             raise UnitError("skipped", "not a file of the target")
         text = self.blinding.text_of(self.blinding.real_paths[path])

@@ -35,6 +35,9 @@ def print_estimate(found: CostEstimate, *, plain: bool = False) -> None:
             by_note.setdefault(note, []).append(each.cell.condition)
     for note, conditions in by_note.items():
         say(f"{', '.join(dict.fromkeys(conditions))}: {note}")
+    for target, lines in found.left_out.items():
+        for line in lines:
+            say(f"{target}: {line}")
 
 
 def _figures(usage: Usage) -> list[str]:

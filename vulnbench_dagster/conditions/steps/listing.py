@@ -12,4 +12,4 @@ def numbered(lines: Iterable[tuple[int, str]]) -> str:
 
 def listing(file: SourceFile) -> str:
     """The file's name and numbered lines, fenced as data."""
-    return quoted("SOURCE", f"File: {file.path}\n{numbered(enumerate(file.lines, 1))}")
+    return quoted("SOURCE", f"File: {file.path}\n{numbered(file.numbered)}")

@@ -16,6 +16,7 @@ from vulnbench_dagster.conditions.workbench import Workbench
 from vulnbench_dagster.core.brief import task_in
 from vulnbench_dagster.core.chat import Message
 from vulnbench_dagster.core.findings import Finding, Outcome, UnitError, Verdict
+from vulnbench_dagster.core.source import SourceFile
 from vulnbench_dagster.llm.prompts import prompt, quoted
 from vulnbench_dagster.llm.replies import Reply
 from vulnbench_dagster.llm.session import Ask
@@ -53,16 +54,19 @@ def triage(bench: Workbench[Any], context: Context | None = None, guidance: str 
     task = f"{task_in(bench.brief, prompt(__file__, 'triage.txt'))} {prompt(__file__, 'triage_format.txt')}"
     system = Message("system", "\n\n".join(filter(None, [task, guidance])))
 
-    def source(path: str) -> tuple[str, bool]:
-        file = bench.read(path)
-        return listing(file), file.cut_at is not None
-
     def work(unit: str, ask: Ask) -> list[Finding]:
         try:
-            material, is_cut = (context or source)(unit)
+            material, is_cut = context(unit) if context else ("", False)
+            groups = [(material, alerts[unit])] if context else by_part(bench.parts(unit), alerts[unit])
         except UnitError as error:
             raise UnitError(error.status, error.reason, alerts[unit]) from None
-        judged = judge_alerts(ask, system, material, alerts[unit])
+        judged: list[Finding] = []
+        for number, (shown, group) in enumerate(groups, 1):
+            try:
+                judged += judge_alerts(ask, system, shown, group)
+            except UnitError as error:
+                unasked = [alert for _, later in groups[number:] for alert in later]
+                raise UnitError(error.status, error.reason, judged + error.findings + unasked) from None
         if is_cut:
             raise UnitError("truncated", "only the start of the file was read (max_file_bytes)", judged)
         return judged
@@ -72,6 +76,16 @@ def triage(bench: Workbench[Any], context: Context | None = None, guidance: str 
     rejected = sum(not finding.is_alarm for finding in outcome.findings)
     bench.trace |= {"alerts": len(scanned.findings), "rejected": rejected}
     return Outcome(outcome.findings, [failed.get(unit.unit, unit) for unit in scanned.units])
+
+
+def by_part(parts: Sequence[SourceFile], alerts: Sequence[Finding]) -> list[tuple[str, list[Finding]]]:
+    """Each alert with the listing of the part that shows the most around it."""
+    spans = [(part.first_line, part.first_line + len(part.lines) - 1) for part in parts]
+    groups: dict[int, list[Finding]] = defaultdict(list)
+    for alert in alerts:
+        margins = [min((alert.line or 1) - first, last - (alert.line or 1)) for first, last in spans]
+        groups[margins.index(max(margins))].append(alert)
+    return [(listing(parts[index]), group) for index, group in groups.items()]
 
 
 def judge_alerts(ask: Ask, system: Message, material: str, alerts: list[Finding]) -> list[Finding]:

@@ -102,6 +102,7 @@ def test_a_place_may_be_spelt_as_tools_and_code_hosts_do(read, place):
         ("cwe,file,line,end_line\n89,a.py,40,4\n", "line 2: it ends before it starts"),
         ("cwe,location,vulnerable,safe\n89,a.py:1,true,true\n", "line 2: its columns disagree"),
         ("cwe,location,vulnerable\n89,a.py:1,yes\n89,a.py:50,\n", "line 3: it does not say whether"),
+        ("cwe,location,vulnerable\n89,a.py:1,\n", "line 2: it does not say whether"),
         ("cwe,location,verdict\n89,a.py:1,unsure\n", "'unsure' is neither real nor false"),
         ("test name,category,real,cwe,skip\nT1,sqli,true,89,yes\n", "'skip' is not read"),
         ("test name,category,not vulnerable,cwe\nT1,sqli,true,89\n", "must say which cases are vulnerable"),

@@ -55,4 +55,4 @@ def leftovers(view: View, case_ids: Collection[str], categories: Collection[str]
 def _comments(text: str, path: str) -> list[str]:
     if not any(opener in text for opener in _COMMENT_OPENERS):
         return []
-    return [part for kind, part in pieces(text, path) if kind in ("comment", "docstring")]
+    return [part for kind, part in pieces(text, path) if kind in ("comment", "docstring") and part.strip()]

@@ -1,13 +1,12 @@
 """Hides hints in code, in strings and in a tool's prose, the same way in every file."""
 
 import re
-import threading
 from bisect import bisect
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Container, Iterator
 
 from vulnbench_dagster.analysis.blinding.aliases import CASE_PREFIX
 from vulnbench_dagster.analysis.blinding.layout import Layout
+from vulnbench_dagster.analysis.blinding.literals import Literals, literals_of
 from vulnbench_dagster.analysis.blinding.pieces import Piece, without_comments
 from vulnbench_dagster.analysis.blinding.vocabulary import (
     ALWAYS_OWNED,
@@ -16,6 +15,7 @@ from vulnbench_dagster.analysis.blinding.vocabulary import (
     PHRASES,
     hint_in,
     is_one_word,
+    is_verdict,
 )
 
 _WORD = re.compile(r"\w+")
@@ -28,22 +28,16 @@ _ROUTE_START = re.compile(r"""(\A["']?|\.)/\Z""")
 _OPENS_IMPORT = re.compile(r"""\b(from|import|require)\s*\(?\s*["']?\Z""")
 _PYTHON_IMPORT = re.compile(r"^[ \t]*(?:from|import) (?:.*\([^)]*|.*)", re.MULTILINE)
 _CONTEXT = 80
+_ALONE = Literals()
 
 
 class Renamer:
-    def __init__(self, layout: Layout, find_declared: Callable[[], frozenset[str]]) -> None:
+    def __init__(self, layout: Layout, declared: Container[str]) -> None:
         self.layout = layout
         self._aliases = layout.aliases
-        self._find_declared = cache(find_declared)
-        self._lock = threading.Lock()
+        self._declared = declared
         self._route = re.compile(rf"(?<![\w-])([\w-]+)/({layout.case_id.pattern})")
         self._dull: set[str] = set()
-
-    @property
-    def _declared(self) -> frozenset[str]:
-        """Reads the whole target, so it waits until an identifier holds a hint."""
-        with self._lock:
-            return self._find_declared()
 
     def source(self, text: str, path: str) -> str:
         parts = without_comments(text, path)
@@ -55,6 +49,7 @@ class Renamer:
         if not suspects:
             return bare
         modules = set(_WORD.findall(" ".join(_PYTHON_IMPORT.findall(bare)))) if path.endswith(".py") else ()
+        literals = self._literals(parts, bare, suspects)
         shown: list[str] = []
         for kind, part in parts:
             if not any(map(part.__contains__, suspects)):
@@ -64,7 +59,7 @@ class Renamer:
             elif shown and _OPENS_IMPORT.search(shown[-1][-_CONTEXT:]) and self._is_package(part, path):
                 shown.append(part)
             else:
-                shown.append(self.text(part))
+                shown.append(self.text(part, literals))
         return "".join(shown)
 
     def code(self, code: str, modules: frozenset[str] = frozenset()) -> str:
@@ -84,17 +79,25 @@ class Renamer:
 
         return _WORD.sub(rename, code)
 
-    def text(self, text: str) -> str:
+    def text(self, text: str, literals: Literals = _ALONE) -> str:
         """A string literal, markup or a URL."""
         if (word := text.strip("\"'")) in self.layout.levels:
             return text.replace(word, self._aliases.of_name(word))
         if word in self.layout.case_prefixes:
             return text.replace(word, CASE_PREFIX)
-        return self._words(text, keep_jargon=False)
+        return self._words(text, literals, keep_jargon=False)
 
     def prose(self, text: str) -> str:
         """What a tool says. Its name for the bug is its own verdict, and stays."""
-        return self._words(text, keep_jargon=True)
+        return self._words(text, _ALONE, keep_jargon=True)
+
+    def _literals(self, parts: list[Piece], bare: str, suspects: list[str]) -> Literals:
+        verdicts = set(filter(is_verdict, suspects))
+        if not (verdicts or any(phrase.search(bare) for phrase in PHRASES)):
+            return _ALONE
+        code = " ".join(part for kind, part in parts if kind == "code")
+        names = verdicts.intersection(_WORD.findall(code)) if any(map(code.__contains__, verdicts)) else ()
+        return literals_of(bare, frozenset(name for name in names if not self._owns(name)))
 
     def _without_captions(self, parts: list[Piece], spans: list[tuple[int, int]]) -> Iterator[Piece]:
         place = 0
@@ -106,7 +109,10 @@ class Renamer:
                 yield kind, part
             place += len(part)
 
-    def _words(self, text: str, *, keep_jargon: bool) -> str:
+    def _words(self, text: str, literals: Literals, *, keep_jargon: bool) -> str:
+        def hidden(found: re.Match[str]) -> str:
+            return literals.hidden(found[0], self._aliases.of_name, lambda part: self.text(part, literals))
+
         def reroute(found: re.Match[str]) -> str:
             return (
                 self._aliases.of_route(found[1], found[2]) if self.layout.is_category(found[1]) else found[0]
@@ -117,16 +123,18 @@ class Renamer:
             is_code = keep_jargon and _USED_AS_CODE.match(found.string, found.end()) and self._owns(name)
             if is_code or self._is_path_part(found) or self._tells_in_text(name, keep_jargon):
                 return self._aliases.of_name(name)
+            if not keep_jargon and literals.gives_verdict(found):
+                return hidden(found)
             return self.layout.without_case_ids(name)
 
         text = self._route.sub(reroute, text)
         for phrase in () if keep_jargon else PHRASES:
-            text = phrase.sub(lambda found: self._aliases.of_name(found[0]), text)
+            text = phrase.sub(hidden, text)
         return _TOKEN.sub(rename, text)
 
     def _suspects(self, text: str) -> list[str]:
         """The few words of a file that are worth a closer look."""
-        suspects = [found[0] for phrase in PHRASES if (found := phrase.search(text))]
+        suspects = [found for phrase in PHRASES for found in phrase.findall(text)]
         for chunk in set(text.split()) - self._dull:
             tokens = [token for token in _TOKEN.findall(chunk) if token not in self._dull]
             found_here = [token for token in tokens if any(map(self._is_suspect, {token, *token.split("-")}))]

@@ -3,10 +3,10 @@
 import contextlib
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 
-from vulnbench_dagster.analysis.blinding.declared import declared_hints
+from vulnbench_dagster.analysis.blinding.declared import DeclaredHints
 from vulnbench_dagster.analysis.blinding.layout import Layout
 from vulnbench_dagster.analysis.blinding.pieces import pieces
 from vulnbench_dagster.analysis.blinding.renamer import Renamer
@@ -25,7 +25,7 @@ class Blinding:
     ) -> None:
         self.root = root
         self.layout = Layout(root.name, files, case_ids, categories)
-        self.renamer = Renamer(self.layout, partial(declared_hints, root, files))
+        self.renamer = Renamer(self.layout, DeclaredHints(root, files))
         self.shown_paths = {path: self.layout.shown(path) for path in files}
         self.real_paths = {shown: path for path, shown in self.shown_paths.items()}
         self.text_of = lru_cache(_CACHED_FILES)(self._text_of)

@@ -1,10 +1,10 @@
-"""The words that name a bug, and the files that hold answers."""
+"""The words that name a bug or give a verdict, and the files that hold answers."""
 
 import re
 from functools import lru_cache
 from typing import Literal
 
-Hint = Literal["jargon", "shared"]
+Hint = Literal["jargon", "shared", "verdict"]
 
 # These patterns match a name as `spaced` writes it.
 _JARGON = re.compile(
@@ -23,6 +23,19 @@ _SHARED = re.compile(
 _INNOCENT = re.compile(
     r"(xss|csrf|xxe|ssrf|reentrancy) (guard|protect|filter|token|exempt|sanitiz)|injection (context|token)"
 )
+# Any name that is built on one of these: `alsosafe`, `SafeStuff`, `goodSink`, `SomeOKString`.
+_VERDICT = re.compile(
+    r"safe(?!ty|guard)|\b((in|un)?secure(d|ly)?|(un)?tainted|harm(less|ful)|benign|malicious|evil|dangerous"
+    r"|risky|hardened|patched|good|bad)\b|. ok ."
+)
+# Terms of the trade, and defences that are known by name.
+_NO_VERDICT = re.compile(
+    r"(thread|type|fail|null|url|markup|mark|html) ?safe|^((get|set|is) secure|secure (random|filename))$"
+    r"|\bsafe (math|erc|cast|add|sub|mul|div|mod|transfer|batch|approve|mint|load|dump|join|string$|html)"
+    r"|bad (request|gateway|padding|credentials|signature)"
+)
+# Hashes and keys spell short words by chance.
+_ENCODED = re.compile(r"(0x)?(?=.*\d)[0-9a-fA-F]+|(?=(.*?\d[A-Za-z]){3})\w{20,}")
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 ALWAYS_OWNED = re.compile(r"(?!code)[a-z]\w+Challenge|get_safe_value|getInsecureOSCommandString")
@@ -82,14 +95,27 @@ def spaced(name: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def hint_in(name: str) -> Hint | None:
-    return _hint_in_words(spaced(name))
+    hint = _hint_in_words(spaced(name))
+    return None if hint == "verdict" and _ENCODED.fullmatch(name) else hint
 
 
 @lru_cache(maxsize=100_000)
 def _hint_in_words(words: str) -> Hint | None:
     if _INNOCENT.search(words):
         return None
-    return "jargon" if _JARGON.search(words) else "shared" if _SHARED.search(words) else None
+    if _JARGON.search(words):
+        return "jargon"
+    return "shared" if _SHARED.search(words) else "verdict" if _is_verdict_in(words) else None
+
+
+@lru_cache(maxsize=100_000)
+def is_verdict(name: str) -> bool:
+    """Whether it says that something is safe, or that it is not."""
+    return bool(hint_in(name)) and _is_verdict_in(spaced(name))
+
+
+def _is_verdict_in(words: str) -> bool:
+    return bool(_VERDICT.search(words)) and not _NO_VERDICT.search(words)
 
 
 def is_one_word(name: str) -> bool:

@@ -68,6 +68,7 @@ class _Entry(_Shape):
 class RealVuln(LabelFormat):
     name = "realvuln"
     aliases = ("realistic",)
+    blind = True
 
     def recognises(self, labels: LabelSource) -> bool:
         file = _file(labels)

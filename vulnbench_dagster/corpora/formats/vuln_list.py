@@ -88,16 +88,14 @@ def _cell(value: object) -> str:
 
 
 def _check_blanks(rows: dict[str, _Cells], labels: LabelSource) -> None:
-    """A label is a real bug unless it says otherwise. Where others say that they are, a blank may mean no."""
-    if not any(
-        truth_value(cells.get("vulnerable") or False) or cells.get("verdict") for cells in rows.values()
-    ):
-        return
-    for where, cells in rows.items():
-        if {"vulnerable", "verdict"} & cells.keys() and not any(map(cells.get, _TRUTH_COLUMNS)):
-            raise BadInput(
-                f"{labels.path}, {where}: it does not say whether it is a real bug, and others do."
-            )
+    """A blank means a real bug only where the column does nothing but mark the decoys."""
+    asked = {where: cells for where, cells in rows.items() if {"vulnerable", "verdict"} & cells.keys()}
+    blank = [where for where, cells in asked.items() if not any(map(cells.get, _TRUTH_COLUMNS))]
+    said = {_is_real(cells) for cells in asked.values() if any(map(cells.get, _TRUTH_COLUMNS))}
+    if blank and said != {False}:
+        raise BadInput(
+            f"{labels.path}, {blank[0]}: it does not say whether it is a real bug; write true or false."
+        )
 
 
 def _label(cells: _Cells) -> Label:

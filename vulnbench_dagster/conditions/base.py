@@ -1,7 +1,7 @@
 """What a condition implements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Generic, Self
@@ -27,6 +27,8 @@ class Condition(ABC, Generic[K]):
     needs: Needs = "source"
     is_unmetered: bool = False
     """It may spend money through calls that the journal does not see, so its cost is unknown."""
+    model_settings: Collection[str] | None = None
+    """For one that writes its own requests: those of a model's settings that still apply."""
     base: str | None = None
     """For one of `partitions/conditions.toml`: the condition that it is made from."""
     prompt_file: Path | None = None

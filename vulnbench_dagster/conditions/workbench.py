@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from vulnbench_dagster.conditions.merging import over_parts
@@ -30,6 +31,8 @@ class Workbench(Generic[K]):
     keys: Keys = field(default_factory=Keys)
     fresh_since: datetime | None = None
     """Nothing that was kept before this moment may be reused."""
+    private: tuple[Path, ...] = ()
+    """Where the labels are, so that a sandbox can keep them from a program."""
     trace: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     tool_versions: dict[str, str] = field(default_factory=dict)

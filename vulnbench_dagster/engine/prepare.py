@@ -44,9 +44,14 @@ class Prepared:
 
     def bench(self, context: Context) -> Workbench[Any]:
         """With no model and no scan yet."""
-        since = context.settings.fresh_since
         return Workbench(
-            context.workspace, self.knobs, self.scope.view, self.brief, keys=context.keys, fresh_since=since
+            context.workspace,
+            self.knobs,
+            self.scope.view,
+            self.brief,
+            keys=context.keys,
+            fresh_since=context.settings.fresh_since,
+            private=tuple(filter(None, [self.scope.corpus.target.ground_truth])),
         )
 
 
@@ -60,8 +65,9 @@ def prepare(context: Context, cell: Cell) -> Prepared:
         if not scope.corpus.placed:
             raise BadInput(f"--until-ci cannot score a sample of {cell.target}: its labels name no files.")
         variant |= {"until_ci": context.settings.until_ci, "sample_seed": knobs.sample_seed}
-    if cell.model and not condition.is_unmetered:
-        variant |= context.model(cell.model).provider.chosen_generation()
+    if cell.model and (condition.model_settings or not condition.is_unmetered):
+        chosen = context.model(cell.model).provider.chosen_generation()
+        variant |= {name: chosen[name] for name in chosen if name in (condition.model_settings or chosen)}
     scan = prepare_scan(context, cell.target, condition.scanner(), condition) if condition.scanner else None
     brief = replace(scope.corpus.brief, task=own_task(condition))
     prepared = Prepared(cell, condition, knobs, replace(scope, variant=variant), brief, scan)

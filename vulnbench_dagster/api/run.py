@@ -71,7 +71,10 @@ def run(
         if output := path_of(flags.get("output")):
             facts = ("is_current", "notes")
             rows = [
-                asdict(each.cell) | asdict(each.usage) | {name: getattr(each, name) for name in facts}
+                asdict(each.cell)
+                | asdict(each.usage)
+                | {name: getattr(each, name) for name in facts}
+                | ({"most": asdict(each.most)} if each.most else {})
                 for each in found.cells
             ]
             write_json(output, rows)

@@ -28,6 +28,14 @@ def over_parts(parts: Iterable[T], work: Callable[[T, Ask], list[Finding]], ask:
     return merged
 
 
+def each_once(reports: Iterable[list[Finding]]) -> list[Finding]:
+    """What several calls found in one file."""
+    joined: list[Finding] = []
+    for found in reports:
+        _merge(joined, found)
+    return joined
+
+
 def _merge(merged: list[Finding], found: list[Finding]) -> None:
     """A bug that two parts report counts once, and as an alarm if either says so."""
     earlier = list(range(len(merged)))
@@ -45,4 +53,8 @@ def _is_same(one: Finding, other: Finding) -> bool:
     kinds = [
         (each.cwes, each.vuln_class, each.contract, each.function, each.rule_id) for each in (one, other)
     ]
-    return kinds[0] == kinds[1] and abs((one.line or 0) - (other.line or 0)) <= _SAME_PLACE
+    return (
+        one.file == other.file
+        and kinds[0] == kinds[1]
+        and abs((one.line or 0) - (other.line or 0)) <= _SAME_PLACE
+    )

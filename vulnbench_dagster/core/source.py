@@ -112,6 +112,8 @@ class View:
     """Those under review."""
     others: tuple[str, ...] = field(default=(), kw_only=True)
     """The rest of the project's own code and configuration, which a model may consult."""
+    cases: frozenset[str] = field(default=frozenset(), kw_only=True)
+    """On a suite: the files that are each a case of their own, whether under review or not."""
 
     @cached_property
     def readable(self) -> frozenset[str]:

@@ -91,7 +91,9 @@ def _evaluate(context: Context, cell: Cell, repeat: int) -> Evaluation:
             return previous
         used = {(call.unit, call.call_id) for call in session.calls} if session else set()
         calls = [CallUse(prepared.scope.view.reveal_unit(unit), call_id) for unit, call_id in sorted(used)]
-        save_evaluation(context.workspace, evaluation, outcome, calls)
+        uses = [use for _, use in sorted(session.tool_uses.items())] if session else []
+        tool_calls = [replace(use, unit=prepared.scope.view.reveal_unit(use.unit)) for use in uses]
+        save_evaluation(context.workspace, evaluation, outcome, calls, tool_calls)
         return evaluation
 
 

@@ -19,6 +19,8 @@ from vulnbench_dagster.engine.scan import available_scan
 from vulnbench_dagster.engine.score import task_of
 from vulnbench_dagster.engine.status import current_evaluation
 from vulnbench_dagster.importers.base import Report
+from vulnbench_dagster.llm.conversation import Caps
+from vulnbench_dagster.llm.prices import Use
 from vulnbench_dagster.llm.rehearsal import Rehearsal
 from vulnbench_dagster.llm.session import total
 from vulnbench_dagster.store.loading import load_outcome
@@ -45,6 +47,8 @@ class CellEstimate:
     is_current: bool = False
     """Each repeat is stored already."""
     notes: tuple[str, ...] = ()
+    most: Usage | None = None
+    """For agents: when each goes on until a cap stops it. `usage` is then the least."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,10 @@ class CostEstimate:
     @property
     def total(self) -> Usage:
         return Usage.of([each.usage for each in self.cells])
+
+    @property
+    def most(self) -> Usage:
+        return Usage.of([each.most or each.usage for each in self.cells])
 
 
 def estimate(context: Context, cells: Sequence[Cell]) -> CostEstimate:
@@ -88,7 +96,21 @@ class CellRehearsal:
         for spec in sorted({call.model for call in planned if call.cost_usd is None}):
             self.notes.append(f"The price of {spec} is unknown: give it in resources/prices.toml.")
         usage = Usage.of([Usage(1, call.input_tokens, call.output_tokens, call.cost_usd) for call in planned])
-        return CellEstimate(self.cell, usage, all(stored), tuple(dict.fromkeys(self.notes)))
+        most = self._most(prepared.knobs, planned) if isinstance(prepared.knobs, Caps) and planned else None
+        return CellEstimate(self.cell, usage, all(stored), tuple(dict.fromkeys(self.notes)), most)
+
+    def _most(self, caps: Caps, planned: list[Call]) -> Usage:
+        """Each planned call of the cell's own is the next turn of an agent."""
+        self.notes.append("The range runs from agents that answer at once to agents that all reach a cap.")
+        parts = []
+        for call in planned:
+            model = self.context.model(call.model)
+            is_batched = isinstance(model, Rehearsal) and model.is_batched
+            first = Use(call.input_tokens or 0, call.output_tokens or 0, is_batched=is_batched)
+            is_agent = call.condition == self.cell.condition
+            for use in caps.longest(first, model.price.cost) if is_agent else [first]:
+                parts.append(Usage(1, use.input_tokens, use.output_tokens, model.price.cost(use)))
+        return Usage.of(parts)
 
     def _repeat(self, prepared: Prepared, repeat: int) -> bool:
         """Returns whether its evaluation is current."""

@@ -29,7 +29,7 @@ def prompts_of(context: Context, cell: Cell) -> list[Prompt]:
     asked: list[tuple[str, Request]] = []
 
     class Listening(Rehearsal):
-        def order(self, request: Request, shape: type[Reply], origin: Origin) -> Order:
+        def order(self, request: Request, shape: type[Reply] | None, origin: Origin) -> Order:
             asked.append((origin.unit, request))
             return super().order(request, shape, origin)
 

@@ -54,6 +54,8 @@ def scope_of(context: Context, target: str, needs: Needs, knobs: Knobs, *, for_m
     if for_model:
         others = {*corpus.files, *context.corpus(target).companions}.difference(files)
         view = replace(view, others=tuple(sorted(map(view.conceal_unit, others))))
+        if corpus.label_format.allows_subset and corpus.placed:
+            view = replace(view, cases=frozenset(map(view.conceal_unit, corpus.files)))
     return Scope(corpus, files, view, variant, is_subset or len(files) < len(corpus.files))
 
 

@@ -25,7 +25,7 @@ class Forecast:
         self._replies: Counter[str | None] = Counter()
         self._output_tokens: Counter[str | None] = Counter()
         for call in earlier:
-            if use := Use.of(call):
+            if call.request and (use := Use.of(call)):  # a forgotten call has no request
                 self.learn(characters(call), call.condition, use)
 
     def learn(self, size: int, condition: str, use: Use) -> None:

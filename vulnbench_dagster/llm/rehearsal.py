@@ -31,7 +31,7 @@ class Rehearsal(Model):
             settings if has_checkpoint else settings.model_copy(update={"checkpoint": None}),
             keys,
         )
-        self._is_batched = bool(self.batch_service)
+        self.is_batched = bool(self.batch_service)
         self.batch_service = None
         self.concurrency = 1
         self._mock = Mock("", self.provider.options)
@@ -45,10 +45,13 @@ class Rehearsal(Model):
         return self._answered.get(order.key) or super().known(order)
 
     def send(self, order: Order) -> Call:
-        reply = self._mock.complete(order.request, order.blank.repeat)
+        # An agent answers at once, which is the least that it can cost.
+        reply = self._mock.complete(
+            replace(order.request, must_answer=bool(order.request.tools)), order.blank.repeat
+        )
         use = self.account.forecast.of(characters(order.blank), order.blank.condition)
         reply = replace(reply, input_tokens=use.input_tokens, output_tokens=use.output_tokens)
-        cost = self.price.cost(replace(use, is_batched=self._is_batched))
+        cost = self.price.cost(replace(use, is_batched=self.is_batched))
         call = order.settled(reply, cost_usd=cost, request={})
         self._answered[order.key] = call
         self._planned.append(call)

@@ -5,11 +5,12 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from multiprocessing.pool import ThreadPool
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from vulnbench_dagster.core.chat import Call, Message, Request
 from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.core.progress import Progress
+from vulnbench_dagster.core.tool_use import ToolUse
 from vulnbench_dagster.llm.batches import Batches
 from vulnbench_dagster.llm.model import Model
 from vulnbench_dagster.llm.orders import Order, Origin
@@ -24,6 +25,12 @@ class _Deferred(Exception):
 
     def __init__(self, order: Order) -> None:
         self.order = order
+
+
+class Asking(Protocol):
+    """Gets an answer of a shape, in one call or in many."""
+
+    def __call__(self, messages: Sequence[Message], shape: type[R], *, repeat: int | None = None) -> R: ...
 
 
 @dataclass
@@ -42,17 +49,18 @@ class Ask:
 
     def __call__(self, messages: Sequence[Message], shape: type[R], *, repeat: int | None = None) -> R:
         """The first message is the system's. `repeat` gives the same request a call of its own."""
-        system, *turns = messages
-        request = Request(
-            (Message("system", system.content + _format_notice(shape)), *turns), schema_of(shape)
-        )
+        call = self.call(request_for(messages, shape), shape, repeat)
+        if call.status != "ok":
+            raise UnitError(call.status, call.error or call.status)
+        return parse_reply(call.reply or "", shape)
+
+    def call(self, request: Request, shape: type[Reply] | None, repeat: int | None = None) -> Call:
+        """However it ended. Raises `UnitError` only when nothing was sent."""
         origin = replace(self.session.origin, unit=self.unit, repeat=repeat or self.session.origin.repeat)
         call = self._answer(self.session.model.order(request, shape, origin))
         self.session.use(self.unit, call)
         self.last_call_id = call.call_id
-        if call.status != "ok":
-            raise UnitError(call.status, call.error or call.status)
-        return parse_reply(call.reply or "", shape)
+        return call
 
     def _answer(self, order: Order) -> Call:
         model = self.session.model
@@ -73,13 +81,15 @@ class Session:
     origin: Origin
     progress: Progress = field(default_factory=Progress)
     calls: list[Call] = field(default_factory=list)
+    tool_uses: dict[tuple[str, str, int], ToolUse] = field(default_factory=dict)
+    """By unit, call and position, as a unit's work may be repeated."""
     _used: set[tuple[str, str]] = field(default_factory=set)
 
     def use(self, unit: str, call: Call) -> None:
         if (unit, call.call_id) not in self._used:
             self._used.add((unit, call.call_id))
             # The texts are in the journal; a large corpus would not fit in memory with them.
-            self.calls.append(replace(call, unit=unit, request={}, reply=None))
+            self.calls.append(replace(call, unit=unit, request={}, reply=None, turn=None))
 
     def map(self, units: Sequence[str], work: Callable[[str, Ask], T]) -> dict[str, T | UnitError]:
         """Do each unit's work, concurrently. A `UnitError` costs that unit and no other.
@@ -132,6 +142,11 @@ class Session:
             "cost_usd": total(call.cost_usd for call in calls),
             "model_seconds": sum(call.latency_seconds for call in calls),
         }
+
+
+def request_for(messages: Sequence[Message], shape: type[Reply]) -> Request:
+    system, *turns = messages
+    return Request((Message("system", system.content + _format_notice(shape)), *turns), schema_of(shape))
 
 
 def total(values: Iterable[float | None]) -> Any:

@@ -97,7 +97,7 @@ def _blank(workspace: Workspace, segment: Path, calls: Collection[str]) -> None:
 def _blanked(call: Call, length: int) -> bytes:
     """As long as the line that it replaces: a running process knows each call by its place in the file."""
     reply = call.reply and ""  # a call with no reply at all would be priced at nothing
-    rest = vars(replace(call, request={}, reply=reply, status="skipped", error="forgotten")).copy()
+    rest = vars(replace(call, request={}, reply=reply, turn=None, status="skipped", error="forgotten")).copy()
     text = f'{{"key": "{rest.pop("key")}",' + json.dumps(rest, default=str, separators=(",", ":"))[1:]
     assert len(text) < length
     return text.ljust(length - 1).encode() + b"\n"

@@ -33,6 +33,8 @@ def pack(workspace: Workspace, selection: Selection, *, text: bool = False, prom
     size, packed = 0, io.BytesIO()
     with zipfile.ZipFile(packed, "w") as bundle:
         for entry, tables in _contents(workspace, chosen, prompts):
+            for row in () if prompts else tables.get("tool_calls", ()):
+                row["result"] = ""  # it is source code, and part of a prompt
             if not (text or prompts):
                 is_judged = any(row["scoring"].get("judge") for row in tables.get("scorecards", ()))
                 for name, rows in tables.items():

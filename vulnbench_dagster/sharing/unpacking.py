@@ -20,6 +20,7 @@ from vulnbench_dagster.core.findings import Finding, Unit
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.labels import Label
 from vulnbench_dagster.core.scorecard import Match, Scorecard
+from vulnbench_dagster.core.tool_use import ToolUse
 from vulnbench_dagster.core.votes import Vote
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.plumbing.files import MAX_INPUT_BYTES
@@ -39,6 +40,7 @@ _ROW_TYPES: dict[str, dict[str, type]] = {
         "findings": Finding,
         "units": Unit,
         "evaluation_calls": CallUse,
+        "tool_calls": ToolUse,
     },
     "calls": {"model_calls": Call},
     "scorecard": {"scorecards": Scorecard, "matches": Match, "votes": Vote},

@@ -22,6 +22,7 @@ _REST = r"""[^\s"'<>|,;()\[\]]*"""
 _FREE_TEXT: dict[str, Row] = {
     "findings": {"title": None, "message": "", "evidence": None},
     "labels": {"description": None},
+    "tool_calls": {"arguments": ""},
     "units": {"reason": None},
     "votes": {"explanation": ""},
 }
@@ -72,7 +73,7 @@ def cleaned(relation: str, row: Row, paths: Paths) -> Row:
     """Without keys and absolute paths."""
     if relation == "evaluations":
         row = row | {"trace": without_kept_files(row["trace"])}
-    verbatim = ("url", "request", "reply")
+    verbatim = ("url", "request", "reply", "arguments", "result")
     return {
         name: _each_text(value, paths.in_code if name in verbatim else paths.in_text)
         for name, value in row.items()

@@ -8,17 +8,23 @@ from vulnbench_dagster.core.findings import Outcome
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.labels import GroundTruth
 from vulnbench_dagster.core.scorecard import Match, Result
+from vulnbench_dagster.core.tool_use import ToolUse
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.store import log
 from vulnbench_dagster.store.parquet import Rows
 from vulnbench_dagster.store.relations import CELL_COLUMNS
 from vulnbench_dagster.store.relations.evaluations import EVALUATION_CALLS, EVALUATIONS, FINDINGS, UNITS
 from vulnbench_dagster.store.relations.scores import LABELS, MATCHES, METRIC_COLUMNS, SCORECARDS
+from vulnbench_dagster.store.relations.tool_calls import TOOL_CALLS
 from vulnbench_dagster.store.schema import relations
 
 
 def save_evaluation(
-    workspace: Workspace, evaluation: Evaluation, outcome: Outcome, calls: Sequence[CallUse] = ()
+    workspace: Workspace,
+    evaluation: Evaluation,
+    outcome: Outcome,
+    calls: Sequence[CallUse] = (),
+    tool_calls: Sequence[ToolUse] = (),
 ) -> None:
     cell = _cell(evaluation)
     tables = [
@@ -26,6 +32,7 @@ def save_evaluation(
         Rows(FINDINGS, outcome.findings, cell, {"finding_index": range(len(outcome.findings))}),
         Rows(UNITS, outcome.units, cell),
         Rows(EVALUATION_CALLS, calls, cell),
+        Rows(TOOL_CALLS, tool_calls, cell),
     ]
     log.append(workspace, "evaluation", evaluation.slot, tables, evaluation.evaluation_id)
 

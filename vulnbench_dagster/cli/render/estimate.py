@@ -21,12 +21,12 @@ def print_estimate(found: CostEstimate, *, plain: bool = False) -> None:
             each.cell.target,
             each.cell.condition,
             each.cell.model or "-",
-            *_figures(each.usage),
+            *_ranges(each.usage, each.most or each.usage),
             "stored" if each.is_current else "",
         ]
         for each in found.cells
     ]
-    rows.append(["Total", "", "", *_figures(found.total), ""])
+    rows.append(["Total", "", "", *_ranges(found.total, found.most), ""])
     columns = ["Target", "Condition", "Model", *_FIGURES, ""]
     print_table(columns, rows, title="Estimate", right=_FIGURES, plain=plain)
     by_note: dict[str, list[str]] = {}
@@ -38,6 +38,11 @@ def print_estimate(found: CostEstimate, *, plain: bool = False) -> None:
     for target, lines in found.left_out.items():
         for line in lines:
             say(f"{target}: {line}")
+
+
+def _ranges(least: Usage, most: Usage) -> list[str]:
+    ends = zip(_figures(least), _figures(most), strict=True)
+    return [low if low == high else f"{low} to {high}" for low, high in ends]
 
 
 def _figures(usage: Usage) -> list[str]:

@@ -19,7 +19,7 @@ from vulnbench_dagster.core.findings import Finding, Outcome, UnitError, Verdict
 from vulnbench_dagster.core.source import SourceFile
 from vulnbench_dagster.llm.prompts import prompt, quoted
 from vulnbench_dagster.llm.replies import Reply
-from vulnbench_dagster.llm.session import Ask
+from vulnbench_dagster.llm.session import Ask, Asking
 
 ALERTS_PER_CALL = 10
 _SHOWN = (
@@ -45,7 +45,12 @@ class Judgement(Reply):
     confidence: float
 
 
-def triage(bench: Workbench[Any], context: Context | None = None, guidance: str = "") -> Outcome:
+def triage(
+    bench: Workbench[Any],
+    context: Context | None = None,
+    guidance: str = "",
+    through: Callable[[Ask], Asking] = lambda ask: ask,
+) -> Outcome:
     """Without `context`, a unit is a file and its source is shown. A unit with no alert costs no call."""
     scanned = outcome_of(bench.scan)
     alerts: dict[str, list[Finding]] = defaultdict(list)
@@ -63,7 +68,7 @@ def triage(bench: Workbench[Any], context: Context | None = None, guidance: str 
         judged: list[Finding] = []
         for number, (shown, group) in enumerate(groups, 1):
             try:
-                judged += judge_alerts(ask, system, shown, group)
+                judged += judge_alerts(through(ask), system, shown, group)
             except UnitError as error:
                 unasked = [alert for _, later in groups[number:] for alert in later]
                 raise UnitError(error.status, error.reason, judged + error.findings + unasked) from None
@@ -88,7 +93,7 @@ def by_part(parts: Sequence[SourceFile], alerts: Sequence[Finding]) -> list[tupl
     return [(listing(parts[index]), group) for index, group in groups.items()]
 
 
-def judge_alerts(ask: Ask, system: Message, material: str, alerts: list[Finding]) -> list[Finding]:
+def judge_alerts(ask: Asking, system: Message, material: str, alerts: list[Finding]) -> list[Finding]:
     judged: list[Finding] = []
     try:
         for start in range(0, len(alerts), ALERTS_PER_CALL):
@@ -99,7 +104,7 @@ def judge_alerts(ask: Ask, system: Message, material: str, alerts: list[Finding]
     return judged
 
 
-def _judge(ask: Ask, system: Message, material: str, alerts: Sequence[Finding]) -> list[Finding]:
+def _judge(ask: Asking, system: Message, material: str, alerts: Sequence[Finding]) -> list[Finding]:
     shown = {f"alert_{number}": _shown(alert) for number, alert in enumerate(alerts, 1)}
     question = "\n\n".join(filter(None, [material, quoted("ALERTS", json.dumps(shown, indent=1))]))
     judgements: dict[str, Judgement] = vars(ask([system, Message("user", question)], _shape(len(alerts))))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-from tree_sitter import Language, Node, Parser, Tree
+from tree_sitter import Language, Node, Parser, Query, QueryCursor, Tree
 
 from vulnbench_dagster.core.source import language_of
 
@@ -49,6 +49,20 @@ def walk(root: Node) -> Iterator[Node]:
         node = pending.pop()
         yield node
         pending.extend(reversed(node.children))
+
+
+def nodes_of_kinds(root: Node, grammar: str, kinds: frozenset[str]) -> list[Node]:
+    """In source order, the outer first. Much quicker than `walk`. The grammar need not have every kind."""
+    query = _query(grammar, kinds)
+    found = QueryCursor(query).captures(root).get("node", []) if query else []
+    return sorted(found, key=lambda node: (node.start_byte, -node.end_byte))
+
+
+@cache
+def _query(grammar: str, kinds: frozenset[str]) -> Query | None:
+    language = _language(grammar)
+    known = [f"({kind})" for kind in sorted(kinds) if language.id_for_node_kind(kind, True)]
+    return Query(language, f"[{' '.join(known)}] @node") if known else None
 
 
 def text_of(node: Node) -> str:

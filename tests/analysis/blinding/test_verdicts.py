@@ -77,3 +77,17 @@ print('should' in bar, 'should' not in "This_should_always_happen", other.endswi
     assert not re.search("never|always|safe", everything(view))
     printed = subprocess.check_output([sys.executable, "-S", tmp_path / "copy/main.py"], text=True)
     assert printed == "True False True False\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.properties", "# weak on purpose\nhash=MD5\n"),
+        ("a.yml", "hash: MD5 # weak on purpose\nurl: 'a#b'\n"),
+        ("a.xml", "<!-- weak on purpose -->\n<hash>MD5</hash>\n"),
+        ("Dockerfile", "# weak on purpose\nENV HASH=MD5\n"),
+    ],
+)
+def test_configuration_loses_its_comments_and_keeps_its_lines(tmp_path, path, text):
+    expected = re.sub(r"(#|<!--) weak on purpose( -->)?", "", text)
+    assert shown(blind(tmp_path, {path: text}), path).replace(" \n", "\n") == expected.replace(" \n", "\n")

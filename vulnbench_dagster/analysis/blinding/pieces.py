@@ -23,6 +23,13 @@ _C_LIKE = re.compile(
 _MARKUP_COMMENT = re.compile(r"(<!--.*?-->)", re.DOTALL)
 _TEXT_NODES = {"string_content", "string_fragment", "nowdoc_string", "text", "jsx_text", "regex_pattern"}
 _LEXERS = {"html": "html+django", "cairo": "rust", "move": "rust", "vyper": "python"}
+_CONFIGURATION = {
+    **{
+        suffix: suffix
+        for suffix in ("properties", "ini", "cfg", "toml", "yaml", "xml", "sh", "sql", "dockerfile")
+    },
+    **{"yml": "yaml", "conf": "ini", "config": "xml", "gradle": "groovy", "tf": "terraform"},
+}
 
 
 def pieces(text: str, path: str) -> list[Piece]:
@@ -34,7 +41,8 @@ def pieces(text: str, path: str) -> list[Piece]:
         ]
     if grammar := grammar_of(path):
         return list(_parsed(text, grammar))
-    return list(_lexed(text, language)) if language else [("text", text)]
+    lexer = language or _CONFIGURATION.get(path.rpartition("/")[2].rpartition(".")[2].lower())
+    return list(_lexed(text, lexer, is_code=language not in (None, "html"))) if lexer else [("text", text)]
 
 
 def without_comments(text: str, path: str) -> list[Piece]:
@@ -102,7 +110,7 @@ def _is_needed(docstring: Node) -> bool:
     return block.type == "block" and next(statements) == docstring and all(map(_is_docstring, statements))
 
 
-def _lexed(text: str, language: str) -> Iterator[Piece]:
+def _lexed(text: str, language: str, *, is_code: bool) -> Iterator[Piece]:
     from pygments.lexers import get_lexer_by_name
     from pygments.token import Comment, String
 
@@ -111,7 +119,7 @@ def _lexed(text: str, language: str) -> Iterator[Piece]:
     def kind_of(token: Any) -> Kind:
         if token in String.Doc or (token in Comment and not token[-1].startswith("Preproc")):
             return "comment"
-        return "text" if token in String or language == "html" else "code"
+        return "text" if token in String or not is_code else "code"
 
     for kind, run in groupby(lexer.get_tokens(text), key=lambda pair: kind_of(pair[0])):
         yield kind, "".join(part for _, part in run)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.needs import shared_data
-from tests.support.provider import FakeProvider
+from tests.support.provider import PREFIXES, FakeProvider, cut_off_providers
 from tests.support.suites import make_suite
 from tests.support.zap import running_zap
 from vulnbench_dagster.core.workspace import Workspace
@@ -35,16 +35,10 @@ def dead_url():
 @pytest.fixture(autouse=True)
 def workspace(tmp_path_factory, monkeypatch, dead_url):
     root = tmp_path_factory.mktemp("workspace")
-    for name in (
-        "DAGSTER_HOME",
-        "ANTHROPIC_API_KEY",
-        "ANTHROPIC_AUTH_TOKEN",
-        "OPENAI_API_KEY",
-        "ETH_RPC_URL",
-    ):
+    for name in ("DAGSTER_HOME", "ETH_RPC_URL"):
         monkeypatch.delenv(name, raising=False)
-    for name in ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OLLAMA_HOST", "SEMGREP_URL"):
-        monkeypatch.setenv(name, dead_url)
+    monkeypatch.setenv("SEMGREP_URL", dead_url)
+    cut_off_providers(monkeypatch, dead_url, root)
     monkeypatch.setenv("VULNBENCH_WORKSPACE", str(root))
     monkeypatch.setattr(
         "vulnbench_dagster.api.catalogue.user_cache_path", lambda name: root.with_suffix(".cache")
@@ -57,7 +51,7 @@ def workspace(tmp_path_factory, monkeypatch, dead_url):
 def provider(workspace, monkeypatch):
     """Serves the models `one` and `two` under every prefix. Retries do not wait."""
     workspace.resources.mkdir(exist_ok=True)
-    tables = (f'["{prefix}"]\nbackoff = 0.001\n' for prefix in ("api:anthropic", "api:openai", "local"))
+    tables = (f'["{prefix}"]\nbackoff = 0.001\n' for prefix in PREFIXES)
     (workspace.resources / "providers.toml").write_text("".join(tables))
     with FakeProvider() as server:
         for name, value in server.environment.items():

@@ -1,6 +1,7 @@
 """A loopback server that answers as Anthropic, Ollama and OpenAI do, with replies that a test scripts."""
 
 import json
+import os
 import sys
 import threading
 import time
@@ -17,6 +18,37 @@ _STOPS = {
     "anthropic": {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal"},
     "openai": {"stop": "stop", "length": "length", "refusal": "content_filter"},
 }
+
+
+ADDRESSES = {
+    "ANTHROPIC_BASE_URL": "",
+    "ANTHROPIC_BEDROCK_BASE_URL": "",
+    "ANTHROPIC_VERTEX_BASE_URL": "/v1",
+    "AZURE_OPENAI_ENDPOINT": "",
+    "GOOGLE_GEMINI_BASE_URL": "",
+    "GOOGLE_VERTEX_BASE_URL": "",
+    "OLLAMA_HOST": "",
+    "OPENAI_BASE_URL": "/v1",
+}
+
+
+def cut_off_providers(monkeypatch, dead_url, folder):
+    """No key, file of credentials or metadata service of this machine can be found by an SDK."""
+    for name in list(os.environ):
+        if name.startswith(
+            ("ANTHROPIC_", "AWS_", "AZURE_", "CLOUD_ML_", "GEMINI_", "GOOGLE_", "OLLAMA_", "OPENAI_")
+        ):
+            monkeypatch.delenv(name)
+    files = (
+        "AWS_CONFIG_FILE",
+        "AWS_SHARED_CREDENTIALS_FILE",
+        "BOTO_CONFIG",
+        "GOOGLE_APPLICATION_CREDENTIALS",
+    )
+    values = dict.fromkeys(ADDRESSES, dead_url) | dict.fromkeys(files, str(folder / "absent"))
+    values |= {"AWS_EC2_METADATA_DISABLED": "true", "NO_GCE_CHECK": "true"}
+    for name, value in (values | {"AZURE_TOKEN_CREDENTIALS": "EnvironmentCredential"}).items():
+        monkeypatch.setenv(name, value)
 
 
 @dataclass

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.needs import shared_data
-from tests.support.provider import PREFIXES, FakeProvider, cut_off_providers
+from tests.support.provider import CLOUDS, PREFIXES, FakeProvider, cut_off_providers
 from tests.support.suites import make_suite
 from tests.support.zap import running_zap
 from vulnbench_dagster.core.workspace import Workspace
@@ -51,7 +51,7 @@ def workspace(tmp_path_factory, monkeypatch, dead_url):
 def provider(workspace, monkeypatch):
     """Serves the models `one` and `two` under every prefix. Retries do not wait."""
     workspace.resources.mkdir(exist_ok=True)
-    tables = (f'["{prefix}"]\nbackoff = 0.001\n' for prefix in PREFIXES)
+    tables = (f'["{prefix}"]\nbackoff = 0.001\n' for prefix in PREFIXES + CLOUDS)
     (workspace.resources / "providers.toml").write_text("".join(tables))
     with FakeProvider() as server:
         for name, value in server.environment.items():

@@ -67,7 +67,7 @@ def test_a_batch_gives_the_direct_result_at_half_the_price(workspace, service, r
     direct = run(batch=False, fresh_since=result.scorecard.scored_at)
     assert (counts(direct), direct.evaluation.cost_usd) == (counts(result), pytest.approx(0.08))
     bodies = [[asked.body for asked in each] for each in (service.submitted[0].asked.values(), service.asked)]
-    assert all(body in bodies[0] for body in bodies[1])
+    assert all(body.pop("stream") and body in bodies[0] for body in bodies[1])
 
 
 def test_the_discounts_of_the_cache_and_the_batch_multiply(workspace, service, run):

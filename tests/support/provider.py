@@ -1,25 +1,44 @@
-"""A loopback server that answers as Anthropic, Ollama and OpenAI do, with replies that a test scripts."""
+"""A loopback server that answers as each provider does, with replies that a test scripts."""
 
 import json
 import os
+import re
 import sys
 import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
-from vulnbench_dagster.core.chat import Message, Request
+from tests.support.dialects import (
+    Asked,
+    Text,
+    aws_frame,
+    calls,
+    events_of,
+    json_line,
+    read_request,
+    server_sent,
+    write_reply,
+)
+from vulnbench_dagster.core.chat import Message, Request, Tool, ToolCall
 from vulnbench_dagster.providers.mock import Mock
 from vulnbench_dagster.providers.options import Options
 
+__all__ = ["Asked", "Text", "calls", "read_request", "write_reply"]
+
 KEY = "sk-test-0123456789abcdef"
 PREFIXES = ("api:anthropic", "api:openai", "local")
-_STOPS = {
-    "anthropic": {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal"},
-    "openai": {"stop": "stop", "length": "length", "refusal": "content_filter"},
+CLOUDS = ("api:azure", "api:bedrock", "api:gemini", "api:vertex", "api:vertex-gemini")
+_ROUTES = {
+    r"/v1/messages": "anthropic",
+    r"/model/(?P<model>.+)/invoke-with-response-stream": "anthropic",
+    r"/v1/projects/.+/publishers/anthropic/models/(?P<model>.+):streamRawPredict": "anthropic",
+    r"(/openai)?/v1/chat/completions": "openai",
+    r"(/openai)?/v1/responses": "responses",
+    r"/api/chat": "ollama",
+    r"/v1.*/models/(?P<model>.+):streamGenerateContent\?alt=sse": "gemini",
 }
-
-
 ADDRESSES = {
     "ANTHROPIC_BASE_URL": "",
     "ANTHROPIC_BEDROCK_BASE_URL": "",
@@ -52,31 +71,6 @@ def cut_off_providers(monkeypatch, dead_url, folder):
 
 
 @dataclass
-class Asked:
-    """One request, in the same shape whichever client sent it."""
-
-    model: str
-    system: str
-    turns: list
-    schema: dict
-    body: dict
-    headers: dict = field(default_factory=dict)
-
-    @property
-    def prompt(self):
-        return self.turns[-1]
-
-
-@dataclass
-class Text:
-    """A reply as it is. `stop` is stop, length or refusal."""
-
-    text: str
-    stop: str = "stop"
-    usage: dict = field(default_factory=dict)
-
-
-@dataclass
 class Raw:
     """The whole body of a 200."""
 
@@ -85,8 +79,10 @@ class Raw:
 
 @dataclass
 class Status:
+    """`body` is the error's message, or the whole of the JSON."""
+
     code: int
-    body: str = "scripted failure"
+    body: str | dict = "scripted failure"
     headers: dict = field(default_factory=dict)
 
 
@@ -97,13 +93,35 @@ class Drop:
     after: float = 0
 
 
+@dataclass
+class Paced:
+    """A reply whose stream pauses before each event."""
+
+    reply: object
+    pause: float
+
+
+@dataclass
+class Broken:
+    """A stream of half a reply. Then it stalls for some seconds, sends an error, or just ends."""
+
+    reply: object
+    stall: float = 0
+    error: dict | None = None
+
+
 def like_mock(asked):
-    request = Request((Message("user", asked.prompt),), asked.schema)
-    return Text(Mock("mock", Options()).complete(request, 1).text)
+    messages = [Message("user", asked.turns[0] if asked.results else asked.prompt)]
+    for result in asked.results:
+        messages += [Message("assistant", "", (ToolCall("", "", ""),)), Message("tool", result)]
+    tools = tuple(Tool(name, "", parameters) for name, parameters in asked.tools.items())
+    reply = Mock("mock", Options()).complete(Request(tuple(messages), asked.schema, tools), 1)
+    wanted = [(call.name, json.loads(call.arguments)) for call in reply.tool_calls]
+    return calls(*wanted) if wanted else Text(reply.text)
 
 
 class FakeProvider(ThreadingHTTPServer):
-    """`script(asked)` returns a dict (sent as JSON), `Text`, `Raw`, `Status` or `Drop`.
+    """`script(asked)` returns a dict (sent as JSON), `Text`, `calls(...)`, or one of the classes above.
 
     A call takes 100 + 10 tokens.
     """
@@ -115,18 +133,31 @@ class FakeProvider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), handler or Handler)
         self.script = like_mock
         self.latency = 0
+        self.pieces = 3
         self.models = {"one": "digest-1", "two": "digest-2"}
         self.asked = []
+        self.fingerprint = None
+        self.ollama_version = None
         self.url = f"http://127.0.0.1:{self.server_port}"
 
     @property
     def environment(self):
-        return {
-            "ANTHROPIC_BASE_URL": self.url,
-            "ANTHROPIC_API_KEY": KEY,
-            "OPENAI_BASE_URL": f"{self.url}/v1",
-            "OPENAI_API_KEY": KEY,
-            "OLLAMA_HOST": self.url,
+        keys = dict.fromkeys(("ANTHROPIC_API_KEY", "OPENAI_API_KEY"), KEY)
+        return keys | {name: self.url + path for name, path in ADDRESSES.items()}
+
+    def cloud_environment(self, folder):
+        """Each cloud's chain ends at its first link, with credentials that only this server takes."""
+        login = folder / "google.json"
+        account = dict.fromkeys(("client_id", "client_secret", "refresh_token"), "made up")
+        account |= {"type": "authorized_user", "token": KEY, "expiry": "2999-01-01T00:00:00Z"}
+        login.write_text(json.dumps(account))
+        return dict.fromkeys(("AZURE_OPENAI_API_KEY", "GEMINI_API_KEY", "AWS_ACCESS_KEY_ID"), KEY) | {
+            "AWS_SECRET_ACCESS_KEY": "made-up-secret",
+            "CLOUDSDK_CONFIG": str(folder),
+            "AWS_REGION": "us-east-1",
+            "CLOUD_ML_REGION": "global",
+            "GOOGLE_CLOUD_PROJECT": "project",
+            "GOOGLE_APPLICATION_CREDENTIALS": str(login),
         }
 
     def __enter__(self):
@@ -168,21 +199,26 @@ class Handler(BaseHTTPRequestHandler):
             self.send(
                 200, {"models": [{"model": f"{name}:latest", "digest": models[name]} for name in models]}
             )
+        elif self.path == "/api/version" and self.server.ollama_version:
+            self.send(200, {"version": self.server.ollama_version})
         elif self.path.startswith("/v1/models"):
             self.send(200, {"object": "list", "has_more": False, "data": [{"id": name} for name in models]})
+        elif self.path.startswith("/v1beta/models"):
+            able = {"supportedGenerationMethods": ["generateContent"]}
+            self.send(200, {"models": [{"name": f"models/{name}"} | able for name in models]})
         else:
             self.send(404, {"error": "no such path"})
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        dialect = {"/v1/messages": "anthropic", "/v1/chat/completions": "openai", "/api/chat": "ollama"}[
-            self.path
-        ]
+        route, dialect = next(
+            (route, dialect) for path, dialect in _ROUTES.items() if (route := re.fullmatch(path, self.path))
+        )
         asked = read_request(dialect, body)
+        asked.model, asked.path = asked.model or unquote(route["model"]), self.path
         asked.headers = {name.lower(): value for name, value in self.headers.items()}
         self.server.asked.append(asked)
-        key = self.headers.get("x-api-key") or self.headers.get("Authorization", "").removeprefix("Bearer ")
-        if dialect != "ollama" and key != KEY:
+        if dialect != "ollama" and (key := self.key()) != KEY:
             return self.send(401, {"error": {"message": f"invalid key {key}"}})
         if asked.model.removesuffix(":latest") not in self.server.models:
             return self.send(404, {"error": {"message": f"model {asked.model} not found"}})
@@ -192,45 +228,45 @@ class Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return None
         if isinstance(reply, Status):
-            return self.send(reply.code, {"error": {"message": reply.body}}, reply.headers)
-        return self.send(200, reply.body if isinstance(reply, Raw) else write_reply(dialect, asked, reply))
+            body = reply.body if isinstance(reply.body, dict) else {"error": {"message": reply.body}}
+            return self.send(reply.code, body, reply.headers)
+        if isinstance(reply, Raw):
+            return self.send(200, reply.body)
+        whole = write_reply(dialect, asked, reply.reply if isinstance(reply, Paced | Broken) else reply)
+        if self.server.fingerprint:
+            whole["system_fingerprint"] = self.server.fingerprint
+        if asked.body.get("stream") or "stream" in self.path:
+            return self.stream(dialect, events_of(dialect, whole, asked.body, self.server.pieces), reply)
+        return self.send(200, whole)
 
+    def key(self):
+        given = self.headers.get("Authorization", "")
+        signed = re.match(r"AWS4-HMAC-SHA256 Credential=([^/]+)/", given)
+        bearer = signed[1] if signed else given.removeprefix("Bearer ")
+        return self.headers.get("x-api-key") or self.headers.get("x-goog-api-key") or bearer
 
-def read_request(dialect, body):
-    if dialect == "anthropic":
-        turns = [turn["content"][0]["text"] for turn in body["messages"]]
-        return Asked(
-            body["model"], body["system"][0]["text"], turns, body["output_config"]["format"]["schema"], body
-        )
-    system, *turns = (turn["content"] for turn in body["messages"])
-    schema = body["format"] if dialect == "ollama" else body["response_format"]["json_schema"]["schema"]
-    return Asked(body["model"], system, turns, schema, body)
-
-
-def write_reply(dialect, asked, reply):
-    reply = reply if isinstance(reply, Text) else Text(json.dumps(reply))
-    message = {"role": "assistant", "content": reply.text}
-    if dialect == "ollama":
-        counts = {"prompt_eval_count": 100, "eval_count": 10} | reply.usage
-        return {"model": asked.model, "message": message, "done": True, "done_reason": reply.stop, **counts}
-    stop = _STOPS[dialect][reply.stop]
-    if dialect == "openai":
-        usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110} | reply.usage
-        return {
-            "id": "c",
-            "model": asked.model,
-            "choices": [{"message": message, "finish_reason": stop}],
-            "usage": usage,
-        }
-    return {
-        "id": "m",
-        "type": "message",
-        "role": "assistant",
-        "model": asked.model,
-        "content": [{"type": "text", "text": reply.text}],
-        "stop_reason": stop,
-        "usage": {"input_tokens": 100, "output_tokens": 10} | reply.usage,
-    }
+    def stream(self, dialect, events, reply):
+        kind, encode = "text/event-stream", server_sent
+        if dialect == "ollama":
+            kind, encode = "application/x-ndjson", json_line
+        elif self.path.startswith("/model/"):
+            kind, encode = "application/vnd.amazon.eventstream", aws_frame
+        if isinstance(reply, Broken):
+            named = {"type": "error"} if dialect == "anthropic" else {}
+            events = events[: len(events) // 2] + [named | {"error": reply.error}] * bool(reply.error)
+        self.send_response(200)
+        self.send_header("Content-Type", kind)
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        for data in map(encode, events):
+            if isinstance(reply, Paced):
+                self.wfile.flush()
+                time.sleep(reply.pause)
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+        if isinstance(reply, Broken):
+            self.wfile.flush()
+            time.sleep(reply.stall)
+        self.wfile.write(b"0\r\n\r\n")
 
 
 def found(cwe, line=1, verdict="confirmed", **more):

@@ -98,6 +98,8 @@ class Completion:
     reasoning_tokens: int | None = None
     served_model: str | None = None
     reply_format: ReplyFormat | None = None
+    advice: str | None = None
+    """What to tell the user, should the reply be of no use."""
     tool_calls: tuple[ToolCall, ...] = ()
     native: str | None = None
 

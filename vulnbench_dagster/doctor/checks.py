@@ -70,7 +70,7 @@ def survey(context: Context) -> Iterator[Check]:
         found = _program(name)
         yield found if found.state == "ok" else Check(name, "note", f"Not on PATH. Needed for {use}.")
     for prefix, provider in providers(context.workspace).items():
-        if not provider.is_mock:
+        if provider.lists_models and not provider.is_mock:
             listed = model_list(context, prefix)
             detail = listed.problem or f"{len(listed.names)} model(s)"
             yield Check(f"provider {prefix}", "note" if listed.problem else "ok", detail)
@@ -122,8 +122,9 @@ def _model(context: Context, spec: str) -> Check:
     except ModelUnavailable as error:
         return Check(subject, "problem", str(error), remedies.running(("ollama", "pull", provider.name)))
     # A hosted service may answer to an alias that its list leaves out.
+    is_unlisted = provider.lists_models and not provider.is_free and provider.name not in listed.names
     doubts = {
-        "The server does not list this name.": not provider.is_free and provider.name not in listed.names,
+        "The server does not list this name.": is_unlisted,
         "Its price is unknown: give it in resources/prices.toml.": model.price.typical is None,
     }
     notes = [doubt for doubt, applies in doubts.items() if applies]

@@ -20,11 +20,15 @@ class ModelList:
 
 
 def model_list(context: Context, prefix: str) -> ModelList:
-    usual_key = providers(context.workspace)[prefix].usual_key
-    return _asked(lambda: listed_models(context.workspace, prefix, context.keys), usual_key)
+    kind = providers(context.workspace)[prefix]
+    if not kind.lists_models:
+        return ModelList()
+    return _asked(lambda: listed_models(context.workspace, prefix, context.keys), kind.usual_key)
 
 
 def model_list_beside(provider: Provider) -> ModelList:
+    if not provider.lists_models:
+        return ModelList()
     return _asked(lambda: models_beside(provider), provider.key_variable)
 
 

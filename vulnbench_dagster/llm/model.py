@@ -20,7 +20,7 @@ from vulnbench_dagster.llm.sender import Sender
 from vulnbench_dagster.llm.tickets import Tickets
 from vulnbench_dagster.providers import find_model, open_provider
 from vulnbench_dagster.providers.batching import BatchProvider
-from vulnbench_dagster.providers.failures import Lost, Transient
+from vulnbench_dagster.providers.failures import Interrupted, Lost, Transient
 
 
 class Model:
@@ -108,7 +108,7 @@ class Model:
             try:
                 reply = complete()
             except (Transient, UnitError, ModelUnavailable) as failure:
-                if not isinstance(failure, Lost):
+                if not isinstance(failure, Lost | Interrupted):
                     attempt.release()
                 raise
             attempt.settle(Use.of(reply), len(reply.text))

@@ -56,8 +56,10 @@ class Order:
             reply_format=outcome.reply_format,
             turn=_turn(outcome) if self.request.tools else None,
         )
+        advice = f". {outcome.advice}" if outcome.advice else ""
         if outcome.status != "ok":
-            return replace(call, error=f"{_REASONS[outcome.status]} (stop reason: {outcome.stop_reason})")
+            reason = f"{_REASONS[outcome.status]} (stop reason: {outcome.stop_reason})"
+            return replace(call, error=reason + advice)
         if outcome.tool_calls and not self.request.may_call_tools:
             return replace(call, status="malformed", error="the model called a tool where it had to answer")
         if outcome.tool_calls or not self.shape:
@@ -65,7 +67,7 @@ class Order:
         try:
             parse_reply(outcome.text, self.shape)
         except UnitError as error:
-            return replace(call, status=error.status, error=error.reason)
+            return replace(call, status=error.status, error=error.reason + advice)
         return call
 
 

@@ -11,10 +11,11 @@ from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.llm.limiter import Limiter
 from vulnbench_dagster.llm.retries import retrying
 from vulnbench_dagster.providers.base import Provider
-from vulnbench_dagster.providers.failures import Lost, Transient, Unreachable
+from vulnbench_dagster.providers.failures import Interrupted, Lost, Rejected, Transient, Unreachable
 
 # Retrying thousands of units against a server that has gone down would take hours.
 FAILURES_IN_A_ROW = 25
+REJECTIONS_IN_A_ROW = 8
 
 Payer = Callable[[Callable[[], Completion]], Completion]
 """Makes one attempt if the budget allows, and counts it."""
@@ -36,6 +37,22 @@ class _Attempts:
     last_started: float = 0.0
 
 
+@dataclass
+class _Rejections:
+    """Those in a row, of requests of one kind."""
+
+    count: int = 0
+    unsent: int = 0
+    reason: str = ""
+
+    def check(self) -> None:
+        if self.count >= REJECTIONS_IN_A_ROW:
+            self.unsent += 1
+            # Ever fewer still go, or a few bad files at the front would block the rest in every run.
+            if self.unsent < REJECTIONS_IN_A_ROW or self.unsent.bit_count() > 1:
+                raise UnitError("failed", f"not sent, as the server rejects these requests. {self.reason}")
+
+
 class Sender:
     def __init__(self, provider: Provider, concurrency: int) -> None:
         self.provider = provider
@@ -43,6 +60,7 @@ class Sender:
         self._unavailable: str | None = None
         self._has_answered = False
         self._failures_in_a_row = 0
+        self._rejections: dict[object, _Rejections] = {}
 
     def identity(self) -> str:
         self._check_available()
@@ -55,6 +73,10 @@ class Sender:
     def send(self, request: Request, repeat: int, pay: Payer = lambda attempt: attempt()) -> Delivery:
         if self._failures_in_a_row >= FAILURES_IN_A_ROW:
             raise UnitError("failed", f"not sent, as {FAILURES_IN_A_ROW} calls in a row had failed")
+        # A server may reject one condition's schema or tools, and take another's.
+        kind = (request.schema.get("title"), bool(request.tools))
+        if rejections := self._rejections.get(kind):
+            rejections.check()
         attempts = _Attempts()
         outcome: Completion | UnitError
         try:
@@ -62,6 +84,11 @@ class Sender:
                 self._in_slot, pay, partial(self._try, request, repeat, attempts)
             )
             self._has_answered, self._failures_in_a_row = True, 0
+            self._rejections.pop(kind, None)
+        except Rejected as failure:
+            rejections = self._rejections.setdefault(kind, _Rejections())
+            rejections.count, rejections.reason = rejections.count + 1, failure.reason
+            outcome = failure
         except UnitError as failure:
             if not attempts.count:
                 raise
@@ -84,7 +111,7 @@ class Sender:
         attempts.last_started = time.monotonic()
         try:
             return self.provider.complete(request, repeat)
-        except Lost:
+        except (Lost, Interrupted):
             attempts.lost += 1
             raise
         except ModelUnavailable as failure:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.errors import BadInput, ModelUnavailable
 from vulnbench_dagster.core.targets import check_key
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.declarations.axes import declared_models
@@ -63,6 +63,10 @@ def listed_models(workspace: Workspace, prefix: str, keys: Mapping[str, str] | N
 
 def models_beside(provider: Provider) -> dict[str, str]:
     """What the server of this model offers."""
+    if not provider.lists_models:
+        raise ModelUnavailable(
+            f"{provider.prefix} has no list of models. Name each in partitions/models.toml."
+        )
     hasty = provider.options.model_copy(update={"timeout": _SECONDS_TO_LIST})
     return provider.open("", hasty, provider.keys).models()
 

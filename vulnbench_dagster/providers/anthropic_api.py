@@ -1,50 +1,66 @@
 """Anthropic's Messages API."""
 
-import json
-from collections.abc import Mapping
+import re
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from vulnbench_dagster.core.chat import Completion, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
-from vulnbench_dagster.core.findings import UnitError, UnitStatus
+from vulnbench_dagster.core.findings import UnitError
+from vulnbench_dagster.providers.base import Provider
 from vulnbench_dagster.providers.batching import BatchProvider, Result
 from vulnbench_dagster.providers.endpoint import Endpoint, sorted_failures, timeout_of
-from vulnbench_dagster.providers.failures import Transient, http_failure
+from vulnbench_dagster.providers.failures import Rejected, Transient, event_failure
+from vulnbench_dagster.providers.wire import messages
 
 if TYPE_CHECKING:
     import anthropic
 
 KEY = "ANTHROPIC_API_KEY"
-_STATUS: dict[str | None, UnitStatus] = {
-    "end_turn": "ok",
-    "stop_sequence": "ok",
-    "refusal": "refused",
-    "max_tokens": "truncated",
-    "model_context_window_exceeded": "truncated",
-}
-
-# A batch item's error has a type, and no HTTP status.
-_ERROR_STATUS = {
-    "invalid_request_error": 400,
-    "authentication_error": 401,
-    "billing_error": 402,
-    "permission_error": 403,
-    "not_found_error": 404,
-}
+_NO_SCHEMAS = re.compile(
+    r"(output_config(\.format)?: Extra inputs|not support (output.format|structured output))"
+)
 
 
-class Anthropic(BatchProvider):
-    prefix = "api:anthropic"
+class Claude(Provider):
+    """Claude, from any seller."""
+
     settings = ("max_tokens", "effort")
+    efforts = ("none", "low", "medium", "high", "xhigh", "max")
+    _with_schema = True
+
+    @abstractmethod
+    def events(self, body: dict[str, Any]) -> Iterable[Mapping[str, Any]]: ...
+
+    @abstractmethod
+    def failures(self) -> AbstractContextManager[None]: ...
+
+    def complete(self, request: Request, repeat: int) -> Completion:
+        with_schema = self._with_schema and bool(request.schema)
+        try:
+            with self.failures():
+                body = messages.body(self.name, self.options, request, with_schema=with_schema)
+                reply = messages.assembled(self.events(body | {"stream": True}))
+                return messages.completion(reply, with_schema=with_schema)
+        except Rejected as rejection:
+            if not (with_schema and _NO_SCHEMAS.search(rejection.words)):
+                raise
+        self._with_schema = False  # the clouds offer schemas for fewer models
+        return self.complete(request, repeat)
+
+
+class Anthropic(Claude, BatchProvider):
+    prefix = "api:anthropic"
     price_list = "anthropic"
     usual_key = KEY
     batch_discount = 0.5
     batch_requests = 100_000
-    batch_bytes = 200_000_000  # of 256 MB; the rest is for what `parameters` adds
+    batch_bytes = 200_000_000  # of 256 MB; the rest is for what the API's form adds
 
     @cached_property
     def client(self) -> "anthropic.Anthropic":
@@ -76,14 +92,14 @@ class Anthropic(BatchProvider):
             listed = self.client.models.list(limit=1000)
             return {model.id: "" for model in listed if getattr(model, "lifecycle", None) != "retired"}
 
-    def complete(self, request: Request, repeat: int) -> Completion:
-        with self.failures():
-            return self.completion(self._messages.ask(self.parameters(request)))
+    def events(self, body: dict[str, Any]) -> Iterable[Mapping[str, Any]]:
+        return self._messages.events(body)
 
     def submit(self, requests: Mapping[str, Request]) -> str:
         with self.failures():
             items: list[Any] = [
-                {"custom_id": item, "params": self.parameters(request)} for item, request in requests.items()
+                {"custom_id": item, "params": messages.body(self.name, self.options, request)}
+                for item, request in requests.items()
             ]
             return self.client.messages.batches.create(requests=items).id
 
@@ -113,57 +129,15 @@ class Anthropic(BatchProvider):
 
     def _result(self, result: "anthropic.types.messages.MessageBatchResult") -> Result:
         if result.type == "succeeded":
-            return self.completion(result.message.to_dict(warnings=False))
+            return messages.completion(result.message.to_dict(warnings=False))
         if result.type == "canceled":
             return UnitError("failed", "the batch was cancelled")
         if result.type == "errored":
-            error = result.error.error
-            failure = http_failure(_ERROR_STATUS.get(error.type, 500), error.message, {}, self.key_hint)
+            failure = event_failure(result.error.to_dict(warnings=False), self.key_hint)
             return (
                 failure if isinstance(failure, Transient | UnitError) else UnitError("failed", str(failure))
             )
         return Transient("the batch expired")
 
-    def parameters(self, request: Request) -> dict[str, Any]:
-        blocks: list[dict[str, Any]] = [{"type": "text", "text": turn.content} for turn in request.messages]
-        if len(blocks) > 1:
-            # The last block differs in each request: marking it would write a cache that is never read.
-            blocks[-2]["cache_control"] = {"type": "ephemeral"}
-        turns = [(message.role, block) for message, block in zip(request.messages, blocks, strict=True)]
-        output: dict[str, Any] = {
-            "format": {"type": "json_schema", "schema": _accepted(json.dumps(request.schema))}
-        }
-        if self.options.effort:
-            output["effort"] = self.options.effort
-        return {
-            "model": self.name,
-            "max_tokens": self.options.max_tokens,
-            "system": [block for role, block in turns if role == "system"],
-            "messages": [{"role": role, "content": [block]} for role, block in turns if role != "system"],
-            "output_config": output,
-        }
-
-    @staticmethod
-    def completion(reply: Mapping[str, Any]) -> Completion:
-        usage = reply["usage"]
-        read, written = (usage.get(f"cache_{use}_input_tokens") or 0 for use in ("read", "creation"))
-        return Completion(
-            text="".join(block["text"] for block in reply["content"] if block["type"] == "text"),
-            status=_STATUS.get(reply["stop_reason"], "malformed"),
-            stop_reason=reply["stop_reason"],
-            input_tokens=int(usage["input_tokens"] + read + written),
-            output_tokens=int(usage["output_tokens"]),
-            cache_read_tokens=read,
-            cache_write_tokens=written,
-        )
-
     def failures(self) -> AbstractContextManager[None]:
         return sorted_failures(self.client.base_url, self.key_hint)
-
-
-@cache
-def _accepted(schema: str) -> dict[str, Any]:
-    """The API refuses some keywords, such as `minimum`."""
-    from anthropic import transform_schema
-
-    return transform_schema(json.loads(schema))

@@ -1,13 +1,14 @@
 """What a provider implements. Retries, limits, the journal and cost are added once, in `llm`."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, get_args
 
 from vulnbench_dagster.core.chat import Completion, Request
-from vulnbench_dagster.core.errors import ModelUnavailable
+from vulnbench_dagster.core.errors import BadInput, ModelUnavailable
 from vulnbench_dagster.plumbing.secrets import Keys, conceal, redact
-from vulnbench_dagster.providers.options import Options
+from vulnbench_dagster.providers.options import Effort, Options
 
 
 class Provider(ABC):
@@ -15,6 +16,7 @@ class Provider(ABC):
     """Model specs are `<prefix>:<name>`."""
     settings: ClassVar[tuple[str, ...]] = ()
     """The options that this provider sends, and which so change a reply."""
+    efforts: ClassVar[tuple[Effort, ...]] = get_args(Effort)
     concurrency: ClassVar[int] = 8
     price_list: ClassVar[str | None] = None
     """The provider's id in genai-prices."""
@@ -22,6 +24,10 @@ class Provider(ABC):
     is_mock: ClassVar[bool] = False
     usual_key: ClassVar[str] = ""
     """The variable that holds the key of the provider's own server."""
+    address_variable: ClassVar[str] = ""
+    """The variable that names another server, whose models are then known by its address too."""
+    lists_models: ClassVar[bool] = True
+    """False for a cloud, so that no survey or menu starts its search for credentials."""
     keys: Mapping[str, str] = Keys()
 
     def __init__(self, name: str, options: Options) -> None:
@@ -30,6 +36,8 @@ class Provider(ABC):
 
     @classmethod
     def open(cls, name: str, options: Options, keys: Mapping[str, str]) -> Self:
+        if options.effort and options.effort not in cls.efforts:
+            raise BadInput(f"{cls.prefix} has no effort {options.effort!r}. Use {', '.join(cls.efforts)}.")
         provider = cls(name, options)
         provider.keys = keys
         return provider
@@ -59,7 +67,7 @@ class Provider(ABC):
 
     def server(self) -> str:
         """Its address, when that is not the provider's own."""
-        return self.options.base_url or ""
+        return self.options.base_url or os.environ.get(self.address_variable, "")
 
     def models(self) -> dict[str, str]:
         """The names that the server offers, each with a digest or date that changes when its weights do."""

@@ -10,6 +10,7 @@ from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.providers.base import Provider
 from vulnbench_dagster.providers.endpoint import Endpoint, sorted_failures
 from vulnbench_dagster.providers.failures import Transient
+from vulnbench_dagster.providers.wire import ollama_chat
 
 
 class Ollama(Provider):
@@ -58,34 +59,18 @@ class Ollama(Provider):
         )
 
     def complete(self, request: Request, repeat: int) -> Completion:
-        import ollama
-
         options = self.options
-        sampling = {"num_ctx": options.num_ctx, "num_predict": options.max_tokens}
-        body = {
-            "model": self.name,
-            "messages": request.as_dicts(),
-            "format": request.schema,
-            "stream": False,
-            "think": options.think,
-            # Without these the server drops the start of a long prompt and still answers 200.
-            "truncate": False,
-            "shift": False,
-            "options": sampling
-            | {"seed": options.seed + repeat - 1}
-            | ({} if options.temperature is None else {"temperature": options.temperature}),
-        }
-        with self.failures():
-            reply = ollama.ChatResponse(**self._api["chat"].ask(body))
-        # A server too old to know `truncate` shows the cut only by a prompt that fills the context.
-        cut = reply.done_reason == "length" or (reply.prompt_eval_count or 0) >= options.num_ctx
-        return Completion(
-            text=reply.message.content or "",
-            status="truncated" if cut else "ok" if reply.done else "malformed",
-            stop_reason=reply.done_reason,
-            input_tokens=reply.prompt_eval_count,
-            output_tokens=reply.eval_count,
+        body = ollama_chat.body(
+            self.name,
+            request,
+            options.think,
+            num_ctx=options.num_ctx,
+            num_predict=options.max_tokens,
+            seed=options.seed + repeat - 1,
+            temperature=options.temperature,
         )
+        with self.failures():
+            return ollama_chat.completion(self._api["chat"].events(body), request, options.num_ctx)
 
     def embed(self, texts: Sequence[str]) -> Sequence[Sequence[float]]:
         import ollama

@@ -1,85 +1,116 @@
-"""OpenAI's chat completions, and any server that speaks them."""
+"""OpenAI, and any server that follows its API."""
 
-import os
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing
+from dataclasses import replace
+from functools import cache, cached_property
+from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 from vulnbench_dagster.core.chat import Completion, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
-from vulnbench_dagster.core.findings import UnitStatus
 from vulnbench_dagster.providers.base import Provider
+from vulnbench_dagster.providers.disguised_ollama import FINGERPRINT, DisguisedOllama, checked_for_a_cut
 from vulnbench_dagster.providers.endpoint import Endpoint, sorted_failures, timeout_of
+from vulnbench_dagster.providers.failures import Rejected
+from vulnbench_dagster.providers.wire import chat, responses
+from vulnbench_dagster.providers.wire.habits import Habits
 
 if TYPE_CHECKING:
     import openai
 
-KEY = "OPENAI_API_KEY"
-SERVER = "OPENAI_BASE_URL"
-_STATUS: dict[str | None, UnitStatus] = {"stop": "ok", "length": "truncated", "content_filter": "refused"}
+_HOSTS_OF_OPENAI_MODELS = (".openai.com", ".azure.com")
 
 
 class OpenAI(Provider):
     prefix = "api:openai"
     settings = ("max_tokens", "temperature", "effort")
     price_list = "openai"
-    usual_key = KEY
-
-    def server(self) -> str:
-        return super().server() or os.environ.get(SERVER, "")
+    usual_key = "OPENAI_API_KEY"
+    address_variable = "OPENAI_BASE_URL"
+    _is_ollama = False
 
     @cached_property
     def client(self) -> "openai.OpenAI":
         key = self.key()
         if not (key or self.server()):
-            raise ModelUnavailable(f"No API key: set {KEY}, or {SERVER} for a server that needs none.")
+            raise ModelUnavailable(
+                f"No API key: set {self.usual_key}, or {self.address_variable} for a server that needs none."
+            )
+        return self._client(key, self.server() or None)
+
+    def _client(self, key: str | None, address: str | None) -> "openai.OpenAI":
         import openai
 
         return openai.OpenAI(
-            api_key=key or "none",
-            base_url=self.server() or None,
-            max_retries=0,
-            timeout=timeout_of(self.options),
+            api_key=key or "none", base_url=address, max_retries=0, timeout=timeout_of(self.options)
+        )
+
+    def _token(self) -> Callable[[], str] | None:
+        """What gives each request its token, in place of a key."""
+        return None
+
+    def _hosts_openai_models(self) -> bool:
+        return self.client.base_url.host.endswith(_HOSTS_OF_OPENAI_MODELS)
+
+    @cached_property
+    def _endpoint(self) -> Callable[[str], Endpoint]:
+        from openai import DefaultHttpxClient
+
+        headers, token = {**self.client.auth_headers, **self.client.default_headers}, self._token()
+        root = self.client.base_url
+        return cache(
+            lambda path: Endpoint(str(root.join(path)), headers, self.options, DefaultHttpxClient, token)
         )
 
     @cached_property
-    def _completions(self) -> Endpoint:
-        from openai import DefaultHttpxClient
+    def _habits(self) -> dict[bool, Habits]:
+        """By whether a request has tools, which may need another API."""
+        own = self._hosts_openai_models()
+        habits = Habits("max_completion_tokens" if own else "max_tokens")
+        return {False: habits, True: replace(habits, responses=own)}
 
-        url = f"{str(self.client.base_url).rstrip('/')}/chat/completions"
-        headers = {**self.client.auth_headers, **self.client.default_headers}
-        return Endpoint(url, headers, self.options, DefaultHttpxClient)
+    @cached_property
+    def _ollama(self) -> DisguisedOllama:
+        return DisguisedOllama(self._endpoint, self.name, self.options)
 
     def models(self) -> dict[str, str]:
         # Some servers give the present time as `created`, so it cannot tell a new release.
-        with sorted_failures(self.client.base_url, self.key_hint):
+        with self.failures():
             return {model.id: "" for model in self.client.models.list().data}
 
     def complete(self, request: Request, repeat: int) -> Completion:
-        with sorted_failures(self.client.base_url, self.key_hint):
-            reply = self._completions.ask(self._parameters(request))
-            choice, usage = reply["choices"][0], reply.get("usage") or {}
-            refusal, stop_reason = choice["message"].get("refusal"), choice.get("finish_reason")
-            details = usage.get("prompt_tokens_details") or {}
-            return Completion(
-                text=refusal or choice["message"].get("content") or "",
-                status="refused" if refusal else _STATUS.get(stop_reason, "malformed"),
-                stop_reason=stop_reason,
-                input_tokens=usage.get("prompt_tokens"),
-                output_tokens=usage.get("completion_tokens"),
-                cache_read_tokens=details.get("cached_tokens") or 0,
-                cache_write_tokens=details.get("cache_write_tokens") or 0,
-            )
+        habits, tried = self._habits[bool(request.tools)], set()
+        while True:
+            tried.add(habits)
+            try:
+                with self.failures():
+                    reply = self._ask(request, habits)
+            except Rejected as rejection:
+                if not (other := habits.after(rejection.words, request)) or other in tried:
+                    raise
+                habits = other
+            else:
+                # Only what has worked is kept, so a rejection that was misread changes no other call.
+                if len(tried) > 1:
+                    self._habits[bool(request.tools)] = habits
+                return reply
 
-    def _parameters(self, request: Request) -> dict[str, Any]:
-        # OpenAI's newer models refuse `max_tokens`; some compatible servers know only that name.
-        limit = "max_completion_tokens" if self.client.base_url.host.endswith("openai.com") else "max_tokens"
-        schema = {"name": "reply", "strict": True, "schema": request.schema}
-        parameters = {
-            "model": self.name,
-            "messages": request.as_dicts(),
-            "response_format": {"type": "json_schema", "json_schema": schema},
-            limit: self.options.max_tokens,
-            "temperature": self.options.temperature,
-            "reasoning_effort": self.options.effort,
-        }
-        return {name: value for name, value in parameters.items() if value is not None}
+    def _ask(self, request: Request, habits: Habits) -> Completion:
+        if self._is_ollama and self._ollama.has_own_api():
+            return self._ollama.complete(request)
+        if habits.responses:
+            body = responses.body(self.name, self.options, request, habits)
+            return responses.completion(self._endpoint("responses").events(body), request, habits)
+        body = chat.body(self.name, self.options, request, habits)
+        with closing(self._endpoint("chat/completions").events(body)) as events:
+            first = list(islice(events, 1))
+            if not (first and first[0].get("system_fingerprint") == FINGERPRINT):
+                return chat.completion(chain(first, events), request, habits)
+            self._is_ollama = True
+            if not self._ollama.has_own_api():
+                return checked_for_a_cut(chat.completion(chain(first, events), request, habits), request)
+        return self._ollama.complete(request)
+
+    def failures(self) -> AbstractContextManager[None]:
+        return sorted_failures(self.client.base_url, self.key_hint)

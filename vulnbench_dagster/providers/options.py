@@ -10,6 +10,8 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.plumbing.files import read_toml
 
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+
 
 class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
@@ -17,23 +19,27 @@ class Options(BaseModel):
     max_tokens: int = Field(8192, ge=1)
     """Longest reply. One that reaches it ends its unit `truncated`."""
     temperature: float | None = Field(None, ge=0)
-    """Ollama and OpenAI-compatible; the server's default when not given."""
+    """Ollama, OpenAI-compatible and Gemini; the server's default when not given."""
     seed: int = 42
     """Ollama. Each repeat adds one to it."""
     num_ctx: int = Field(32768, ge=1)
     """Ollama's context window. A longer prompt ends its unit `truncated`."""
-    think: bool = False
-    """Ollama: let a reasoning model think before it replies."""
-    effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
-    """Anthropic and OpenAI-compatible reasoning effort."""
+    think: bool | Literal["low", "medium", "high", "max"] = False
+    """Ollama: let a reasoning model think before it replies, or say how much."""
+    effort: Effort | None = None
+    """How much a model reasons, for all but Ollama."""
     base_url: str | None = Field(None, pattern=r"^https?://\S+$")
     """The server's address, in place of the provider's usual one."""
     api_key_env: str | None = Field(None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
     """The variable that holds the key. With `base_url`, no other key is ever sent."""
+    region: str | None = Field(None, pattern=r"^[a-z0-9-]+$")
+    """Bedrock and Vertex; else the environment's."""
+    project: str | None = Field(None, pattern=r"^[\w.:-]+$")
+    """Vertex's Google Cloud project; else the environment's."""
     concurrency: int | None = Field(None, ge=1, le=1024)
     """Calls in flight: 2 for Ollama and 8 for the others when not given. `--concurrency` overrides it."""
     timeout: float = Field(600, gt=0)
-    """Seconds to wait for one reply."""
+    """Seconds of silence after which a reply is given up."""
     attempts: int = Field(6, ge=1)
     """Tries of one call. A try that meets a rate limit counts half."""
     backoff: float = Field(0.25, ge=0)

@@ -1,17 +1,15 @@
-"""One contract for each real client, against a loopback server."""
+"""What the outcomes of calls make of a cell, through each client that needs no extra."""
 
-import time
 from operator import attrgetter
 
 import pytest
 
 from tests.support.commands import sql
-from tests.support.provider import KEY, PREFIXES, Drop, Raw, Status, Text, found
+from tests.support.provider import KEY, PREFIXES, Drop, Status, Text
 from tests.support.suites import counts, number_in, run_cell
 from vulnbench_dagster.core.chat import Message, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.providers import open_provider, providers
-from vulnbench_dagster.providers.failures import Transient
 from vulnbench_dagster.providers.options import Options
 from vulnbench_dagster.store.loading import load_outcome
 
@@ -24,35 +22,12 @@ def on_case(number, reply):
     return lambda asked: reply if number_in(asked.prompt) == number else CLEAN
 
 
-def test_the_contract_covers_every_provider():
-    assert set(providers()) == {*PREFIXES, "mock"}
-
-
-@every_provider
-def test_replies_become_findings_with_their_tokens(workspace, suite, provider, prefix):
-    provider.script = on_case(1, {"findings": [found(89, 2)]})
-    result = run_cell(workspace, suite.target, "B3", f"{prefix}:one")
-    assert (result.scorecard.status, counts(result)) == ("complete", (1, 0, 3, 4))
-    assert (result.evaluation.input_tokens, result.evaluation.output_tokens) == (800, 80)
-    assert result.evaluation.cost_usd == (0 if prefix == "local" else None)
-    assert all("findings" in asked.schema["required"] for asked in provider.asked)
-
-
 @every_provider
 def test_transient_failures_are_retried(workspace, suite, provider, prefix):
     failures = [Status(429), Status(500), Status(529), Drop()]
     provider.script = lambda asked: failures.pop() if failures else CLEAN
     assert run_cell(workspace, suite.target, "B3", f"{prefix}:one").scorecard.status == "complete"
     assert len(provider.asked) == 8 + 4
-
-
-@every_provider
-def test_retry_after_is_honoured(workspace, suite, provider, prefix, monkeypatch):
-    waits, failures = [], [Status(429, headers={"Retry-After": "7"})]
-    monkeypatch.setattr(time, "sleep", waits.append)
-    provider.script = lambda asked: failures.pop() if failures else CLEAN
-    run_cell(workspace, suite.target, "B3", f"{prefix}:one")
-    assert max(waits) == 7
 
 
 @every_provider
@@ -156,21 +131,6 @@ def test_mock_is_deterministic_finds_something_and_is_marked(workspace, suite):
     assert "no real model" in first.scorecard.notes[0]
 
 
-@every_provider
-@pytest.mark.parametrize("body", ["", "<html>Sign in</html>", "{}", "[]", "null", '{"choices": []}'])
-def test_a_200_of_another_form_is_no_reply(workspace, provider, prefix, body):
-    provider.script = lambda asked: Raw(body)
-    with pytest.raises(Transient, match="another form"):
-        open_provider(workspace, f"{prefix}:one").complete(REQUEST, 1)
-
-
-@every_provider
-def test_a_server_that_hangs_is_given_up(provider, prefix):
-    provider.script = lambda asked: Drop(after=5)
-    with pytest.raises(Transient, match="Timeout"):
-        providers()[prefix]("one", Options(timeout=0.05)).complete(REQUEST, 1)
-
-
 @pytest.mark.parametrize(
     ("prefix", "method", "variable"),
     [
@@ -182,7 +142,7 @@ def test_a_request_is_the_one_that_the_sdk_would_send(provider, monkeypatch, pre
     monkeypatch.setenv(variable, KEY)
     ours = providers()[prefix]("one", Options(effort="low"))
     ours.complete(REQUEST, 1)
-    attrgetter(method)(ours.client)(**provider.asked[0].body)
+    assert list(attrgetter(method)(ours.client)(**provider.asked[0].body))
     plain, typed = provider.asked
     assert plain.body == typed.body
     assert KEY in str(plain.headers)

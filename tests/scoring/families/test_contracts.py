@@ -45,7 +45,9 @@ def smartbugs(tmp_path):
 )
 def test_published_figures(report, cases, expected, fp_per_case, policy):
     data = shared_data("litmus")
-    scored = score(truth_of(data / "bench", *cases), read_report(data / report).findings, policy)
+    scored = score(
+        truth_of(data / "bench", *cases), read_report(shared_data(f"litmus/{report}")).findings, policy
+    )
     assert (counts(scored), scored.metrics["fp_per_case"]) == (expected, fp_per_case)
     assert scored.metrics["fp_per_tp"] == expected[1] / expected[0]
     assert scored.metrics["fpr"] is None

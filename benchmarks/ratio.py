@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -25,13 +26,7 @@ class Ratio:
 
 def seconds(*arguments: str | Path, env: Mapping[str, str] | None = None) -> float:
     """The wall time of a whole Python process, which must succeed."""
-    started = time.perf_counter()
-    ended = subprocess.run(
-        [sys.executable, *arguments], env={**os.environ, **(env or {})}, capture_output=True, text=True
-    )
-    if ended.returncode:
-        raise RuntimeError(f"{arguments} failed:\n{ended.stdout}{ended.stderr}")
-    return time.perf_counter() - started
+    return usage(*arguments, env=env).seconds
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -43,3 +38,26 @@ def timed(work: Callable[[], object]) -> float:
 def quickest(measure: Callable[[], float], tries: int = 5) -> float:
     """For what takes so little time that other processes would decide the figure."""
     return min(measure() for _ in range(tries))
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    cpu_seconds: float
+    peak_gb: float
+
+
+def usage(*arguments: str | Path, env: Mapping[str, str] | None = None) -> Usage:
+    """What a whole Python process takes. It must succeed."""
+    started = time.perf_counter()
+    with tempfile.TemporaryFile("w+") as output:
+        process = subprocess.Popen(
+            [sys.executable, *arguments], env={**os.environ, **(env or {})}, stdout=output, stderr=output
+        )
+        _, status, used = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            output.seek(0)
+            raise RuntimeError(f"{arguments} failed:\n{output.read()}")
+    peak_bytes = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Usage(time.perf_counter() - started, used.ru_utime + used.ru_stime, peak_bytes / 1e9)

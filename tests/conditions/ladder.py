@@ -6,7 +6,7 @@ from tests.support.provider import found
 from tests.support.suites import cwe_of, run_cell
 from vulnbench_dagster.store.loading import load_outcome
 
-LADDER = [f"A{number}" for number in range(1, 10)]
+LADDER = [f"A{number}" for number in range(1, 11)]
 SUMMARY = {"purpose": "a page", "inputs": ["q"], "sensitive_operations": [], "safeguards": [], "flows": []}
 
 

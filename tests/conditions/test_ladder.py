@@ -1,4 +1,4 @@
-"""What holds for all of A1 to A9."""
+"""What holds for all of A1 to A10."""
 
 import json
 

@@ -13,6 +13,7 @@ from vulnbench_dagster.scanners.base import Scanner
 
 # The id names Dagster assets. Two characters are left to conditions that are written in Python.
 _OWN_ID = re.compile(r"[A-Za-z][A-Za-z0-9_-]{2,39}")
+_NUMBERED_ID = re.compile(r"([A-Z])(\d+)")
 
 
 def conditions(workspace: Workspace) -> dict[str, Condition[Any]]:
@@ -26,7 +27,13 @@ def conditions(workspace: Workspace) -> dict[str, Condition[Any]]:
         # One whose base is in a broken plug-in goes missing with it.
         if _named(found, own.base) or not plugins(workspace).problems:
             _add(found, _derived(workspace, name, own, found))
-    return dict(sorted(found.items(), key=lambda item: (len(item[0]) > 2, item[0][0] == "A", item[0])))
+    return {name: found[name] for name in sorted(found, key=_place)}
+
+
+def _place(name: str) -> tuple[bool, bool, str, int]:
+    if numbered := _NUMBERED_ID.fullmatch(name):
+        return False, numbered[1] == "A", numbered[1], int(numbered[2])
+    return True, False, name, 0
 
 
 def find_condition(workspace: Workspace, known: dict[str, Condition[Any]], name: str) -> Condition[Any]:

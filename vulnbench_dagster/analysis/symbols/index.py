@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -22,26 +22,27 @@ class Use:
 
 
 class SymbolIndex:
-    """Knows only `paths`, and only through `read`. A file is parsed when a question needs it."""
+    """Searches only `paths`, and reads only through `read`. A file is parsed when a question needs it."""
 
     def __init__(self, paths: Collection[str], read: Callable[[str], SourceFile]) -> None:
         self.files, self._read = sorted(paths), read
         self.paths = Paths(paths)
         self.outline = lru_cache(_CACHED_OUTLINES)(self._outline)
 
-    def definitions(self, name: str) -> list[Definition]:
+    def definitions(self, name: str, also: Sequence[str] = ()) -> list[Definition]:
+        """`also` names files to look in first, beyond those of the index."""
         return [
             each
-            for path in self.holding(name)
+            for path in (*also, *self.holding(name))
             for each in self.outline(path).definitions
             if each.name == name
         ]
 
-    def uses(self, name: str) -> list[Use]:
+    def uses(self, name: str, also: Sequence[str] = ()) -> list[Use]:
         """In code: not in a comment, a string or an import."""
         found = (
             Use(path, each.line)
-            for path in self.holding(name)
+            for path in (*also, *self.holding(name))
             for each in self.outline(path).names
             if each.text == name
         )

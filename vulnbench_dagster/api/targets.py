@@ -14,7 +14,7 @@ from vulnbench_dagster.corpora.catalog import catalog
 from vulnbench_dagster.corpora.corpus import Corpus
 from vulnbench_dagster.corpora.declaring import declare, undeclare
 from vulnbench_dagster.corpora.labels import read_labels
-from vulnbench_dagster.corpora.summary import marks, summary
+from vulnbench_dagster.corpora.summary import marks, omissions, summary
 from vulnbench_dagster.corpora.targets import bundled_targets, declared_targets, find_target, known_targets
 from vulnbench_dagster.datasets.installing import Installer
 
@@ -34,7 +34,7 @@ class Declared:
                 found.problems.append(str(outcome))
             else:
                 found.summaries[outcome.target.name] = summary(outcome)
-                found.notes.extend(outcome.caveats)
+                found.notes.extend(omissions(outcome) if outcome.sides else outcome.caveats)
                 is_prose |= outcome.label_format.answer == "prose"
         if is_prose:
             found.notes.append(
@@ -129,8 +129,10 @@ def remove_target(self: Handle, name: str) -> None:
 
 
 def install_catalog(self: Handle) -> Declared:
-    """Clone and declare every app of the catalog."""
-    return Declared.of(_install(self, dict.fromkeys(catalog().apps, ())))
+    """Clone and declare every app of the catalog, but for its sets of pairs."""
+    return Declared.of(
+        _install(self, {name: () for name, app in catalog().apps.items() if not app.has_pairs})
+    )
 
 
 def update_targets(self: Handle) -> Declared:

@@ -57,6 +57,8 @@ class ReadKnobs(SampleKnobs):
 class FileKnobs(ReadKnobs):
     max_files: int = Field(0, ge=0)
     """Examine only the first files in name order (0: all)."""
+    whole_tree: bool = False
+    """On pairs, read every file of each side, and not only those at the fix."""
 
 
 class SavedScanKnobs(Knobs):

@@ -85,6 +85,12 @@ def read_source(root: Path, path: str, cap: int = MAX_SOURCE_BYTES) -> SourceFil
     return SourceFile(path, head, cap if head != text else None)
 
 
+def write_source(root: Path, path: str, text: str) -> None:
+    """So that `read_source` gives the same text."""
+    (root / path).parent.mkdir(parents=True, exist_ok=True)
+    (root / path).write_text(notebook_of(text) if _is_notebook(path) else text, encoding="utf-8")
+
+
 def source_text(content: bytes) -> str:
     """UTF-8, or what a byte order mark says. Any other byte becomes U+FFFD, so the code around it is read."""
     text: str = webencodings.decode(content, "utf-8")[0]
@@ -137,8 +143,7 @@ class View:
             except UnitError as error:
                 unreadable[path] = error
                 continue
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_text(notebook_of(text) if _is_notebook(path) else text, encoding="utf-8")
+            write_source(folder, path, text)
         return unreadable
 
     def conceal(self, finding: Finding) -> Finding:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
@@ -10,8 +10,10 @@ from typing import ClassVar
 from vulnbench_dagster.core.brief import Answer
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.labels import GroundTruth
+from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.core.source import language_of
 from vulnbench_dagster.core.targets import Target
+from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.importers.base import Document
 from vulnbench_dagster.places.paths import PathIndex
 from vulnbench_dagster.plumbing.files import read_text
@@ -22,6 +24,10 @@ class LabelSource:
     """The file or folder that the user named as ground truth."""
 
     path: Path
+    workspace: Workspace | None = None
+    progress: Progress = field(default_factory=Progress)
+    is_being_declared: bool = False
+    """What could not be fetched for them earlier is then tried again."""
 
     @cached_property
     def document(self) -> Document:

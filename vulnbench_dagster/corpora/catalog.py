@@ -27,6 +27,8 @@ class Entry(Pin):
     labelled_by: str
     is_data_set: bool = False
     """The repository holds labels for many projects, and none of their source."""
+    has_pairs: bool = False
+    """The repository lists real fixes in many others, which `targets --all` therefore does not clone."""
     target: dict[str, Any] = {}
 
     def labels_folder(self, workspace: Workspace, source: Path) -> Path:

@@ -91,6 +91,37 @@ def checkout(address: str, ref: str, folder: Path, *, update: bool = False) -> C
     return Checkout(folder, commit, is_pinned(ref))
 
 
+def fetch_into(folder: Path, address: str, commit: str, depth: int) -> str:
+    """Add a commit to a clone that is never checked out, making the clone if need be. Returns its hash."""
+    _check_address(address)
+    if not is_pinned(commit):
+        raise CheckoutFailed(f"{commit!r} is no commit.")
+    if not (folder / ".git").exists():
+        _must(folder, "init", "--quiet")
+    return _commit(folder, commit) or _fetch_commit(folder, address, commit.lower(), [f"--depth={depth}"])
+
+
+def git_output(folder: Path, *arguments: str) -> str:
+    """Raises `CheckoutFailed`."""
+    return _must(folder, *arguments)
+
+
+def diff_of(before: Path, after: Path, *, context: int) -> str:
+    """Of two files, but for changes in the amount of white space. The user's settings do not shape it."""
+    form = (
+        "--no-color",
+        "--no-ext-diff",
+        "--no-textconv",
+        "--text",
+        "--inter-hunk-context=0",
+        f"-U{context}",
+    )
+    process = _git(before.parent, "diff", "--no-index", "--histogram", "-b", *form, str(before), str(after))
+    if process.returncode not in (0, 1):
+        raise _failure(process)
+    return process.stdout
+
+
 def head(folder: Path) -> str | None:
     """The commit of a checkout. None for any other folder, also one that lies inside a repository."""
     return _commit(folder, "HEAD") if (folder / ".git").exists() else None

@@ -9,6 +9,8 @@ from vulnbench_dagster.core.brief import Brief
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.labels import GroundTruth
+from vulnbench_dagster.core.pairs import Pairs, Side, folder_of
+from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.base import LabelFormat
@@ -17,6 +19,8 @@ from vulnbench_dagster.corpora.labels import read_labels
 from vulnbench_dagster.corpora.own_code import companions, left_out
 from vulnbench_dagster.corpora.tree import content_hash, is_wanted, list_files
 from vulnbench_dagster.places.paths import stem
+
+_MOST_REASONS = 5
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Corpus:
     """What a reader of its scores should know about how the source fits the labels."""
     left_out: dict[str, tuple[str, str]] = field(default_factory=dict)
     """For each file that is not the user's own code: why, and the file or folder left out for it."""
+    sides: tuple[Side, ...] = ()
+    """For a target of pairs. Its `files` are then only those at each fix."""
 
     @cached_property
     def companions(self) -> tuple[str, ...]:
@@ -61,6 +67,9 @@ class Corpus:
     def hash_of(self, files: Collection[str]) -> str | None:
         if not self.root:
             return None
+        if self.sides:
+            folders = set(map(folder_of, files))
+            return fingerprint([side.digest for side in self.sides if folder_of(side.prefix) in folders])
         self._hashes.update(
             {path: content_hash(self.root, path) for path in files if path not in self._hashes}
         )
@@ -84,9 +93,13 @@ class Corpus:
         return replace(self.truth, labels=labels)
 
 
-def load_corpus(target: Target, workspace: Workspace | None = None) -> Corpus:
+def load_corpus(
+    target: Target, workspace: Workspace | None = None, declaring: Progress | None = None
+) -> Corpus:
     """Raises `BadInput` when the source or the labels are missing, or do not belong together."""
-    label_format, truth = read_labels(target, workspace)
+    label_format, truth = read_labels(target, workspace, declaring)
+    if pairs := truth.details.get("pairs"):
+        return _of_pairs(target, label_format, truth, pairs)
     root = target.source or label_format.default_source(target)
     if root is None:
         return Corpus(target, label_format, truth)
@@ -107,6 +120,17 @@ def load_corpus(target: Target, workspace: Workspace | None = None) -> Corpus:
     unseen = None if label_format.allows_subset else _unseen_bugs(truth, placed, set(files))
     caveats = tuple(filter(None, [unchecked, unseen]))
     return Corpus(target, label_format, truth, root, tuple(all_files), tuple(files), placed, caveats, foreign)
+
+
+def _of_pairs(target: Target, label_format: LabelFormat, truth: GroundTruth, pairs: Pairs) -> Corpus:
+    files = tuple(side.prefix + path for side in pairs.sides for path in side.near)
+    placed = {label.label_id: label.file for label in truth.labels if label.file}
+    caveats = pairs.omissions
+    if len(caveats) > _MOST_REASONS:
+        caveats = (f"{len(caveats)} pairs are left out: {', '.join(pairs.left_out)}.",)
+    if caveats:
+        caveats += (f"`vulnbench targets add {target.name}` tries what is left out again, and says why.",)
+    return Corpus(target, label_format, truth, pairs.root, files, files, placed, caveats, sides=pairs.sides)
 
 
 def _unseen_bugs(truth: GroundTruth, placed: Mapping[str, str], examined: Collection[str]) -> str | None:

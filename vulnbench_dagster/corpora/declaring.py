@@ -7,13 +7,16 @@ from typing import Any
 import tomlkit
 
 from vulnbench_dagster.core.errors import unknown
+from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.corpus import Corpus, load_corpus
 from vulnbench_dagster.corpora.targets import declarations, declared_targets, remember, target_from
 from vulnbench_dagster.declarations.editing import editing, remove_table
 
 
-def declare(workspace: Workspace, name: str, settings: Mapping[str, Any]) -> Corpus:
+def declare(
+    workspace: Workspace, name: str, settings: Mapping[str, Any], progress: Progress | None = None
+) -> Corpus:
     """Add a table, or change its keys; None removes a key. A target that cannot be scored is not written."""
     with editing(workspace, declarations(workspace)) as document:
         declared_targets(workspace)  # names the fault of a broken file
@@ -23,7 +26,9 @@ def declare(workspace: Workspace, name: str, settings: Mapping[str, Any]) -> Cor
                 table.pop(key, None)
             else:
                 table[key] = _portable(workspace, value) if isinstance(value, Path) else value
-        return load_corpus(target_from(workspace, name, document.unwrap()[name]), workspace)
+        return load_corpus(
+            target_from(workspace, name, document.unwrap()[name]), workspace, progress or Progress()
+        )
 
 
 def undeclare(workspace: Workspace, name: str) -> None:

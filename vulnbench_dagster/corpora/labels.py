@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from vulnbench_dagster.core.errors import BadInput, unknown
 from vulnbench_dagster.core.labels import GroundTruth
+from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
@@ -16,11 +17,14 @@ def label_formats(workspace: Workspace | None = None) -> dict[str, type[LabelFor
     return discover("vulnbench_dagster.corpora.formats", LabelFormat, workspace)
 
 
-def read_labels(target: Target, workspace: Workspace | None = None) -> tuple[LabelFormat, GroundTruth]:
+def read_labels(
+    target: Target, workspace: Workspace | None = None, declaring: Progress | None = None
+) -> tuple[LabelFormat, GroundTruth]:
+    """`declaring` is given while the target is being declared."""
     path = target.ground_truth
     if not path.exists():
         raise BadInput(f"The ground truth {path} does not exist.")
-    labels = LabelSource(path)
+    labels = LabelSource(path, workspace, declaring or Progress(), declaring is not None)
     try:
         label_format = _choose(labels, target.kind, workspace)
         truth = label_format.read(labels, target)

@@ -63,6 +63,11 @@ def left_out(
     return found
 
 
+def installed_files(root: Path, files: Sequence[str]) -> list[str]:
+    packages = set(_installed(root, files))
+    return [path for path in files if not packages.isdisjoint(_names(path))]
+
+
 def companions(root: Path, files: Collection[str], case_ids: Collection[str]) -> list[str]:
     """Of files that are not under review, the code and configuration that gives no answer away."""
     cases = set(case_ids)

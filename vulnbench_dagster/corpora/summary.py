@@ -11,6 +11,10 @@ from vulnbench_dagster.corpora.tree import is_wanted
 
 def summary(corpus: Corpus) -> str:
     labels = corpus.truth.labels
+    if corpus.sides:
+        derived = sum(label.vulnerable and label.details["derived"] for label in labels)
+        repositories = len({side.repository for side in corpus.sides})
+        return f"{len(labels) // 2} pair(s) from {repositories} repositories; {derived} with derived labels."
     real = sum(label.vulnerable for label in labels)
     marked = f" ({', '.join(found)})" if (found := marks(corpus.truth)) else ""
     text = f"{len(corpus.files)} file(s); {real} vulnerable and {len(labels) - real} safe labels{marked}."
@@ -20,6 +24,8 @@ def summary(corpus: Corpus) -> str:
 
 def omissions(corpus: Corpus) -> list[str]:
     """The source files that no detector is given, a line for each reason."""
+    if corpus.sides:
+        return list(corpus.truth.details["pairs"].omissions)
     names: dict[str, list[str]] = defaultdict(list)
     for path in filter(language_of, corpus.all_files):
         if path in corpus.left_out:

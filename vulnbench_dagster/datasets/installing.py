@@ -56,7 +56,7 @@ class Installer:
         self._check_name_is_free(name)
         if labels := catalog().label_repositories.get(app.labels_from or ""):
             self._check_out(f"the labels of {name}", labels, app.labels_folder(self.workspace, folder))
-        return declare(self.workspace, name, {"source": folder, **settings})
+        return declare(self.workspace, name, {"source": folder, **settings}, self.progress)
 
     def projects(self, name: str, folder: Path, only: Sequence[str] = ()) -> list[Project]:
         return select(read_projects(folder / catalog().apps[name].ground_truth), only)
@@ -86,7 +86,7 @@ class Installer:
         if repository:
             folder = settings.setdefault("source", self.folder(name))
             settings["commit"] = checkout(repository, ref, folder).commit
-        corpus = declare(self.workspace, name, {"commit": ref or None, **settings})
+        corpus = declare(self.workspace, name, {"commit": ref or None, **settings}, self.progress)
         root, details = corpus.root, corpus.truth.details
         if corpus.target.commit or details.get("commit") or details.get("checksums"):
             return corpus

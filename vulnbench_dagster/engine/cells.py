@@ -12,6 +12,7 @@ from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.scorecard import Result, Scorecard
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.detect import detect, session_for
+from vulnbench_dagster.engine.detect_sides import detect_sides
 from vulnbench_dagster.engine.prepare import prepare, repeats_of
 from vulnbench_dagster.engine.records import blank, of_error
 from vulnbench_dagster.engine.scan import scan
@@ -80,6 +81,7 @@ def _evaluate(context: Context, cell: Cell, repeat: int) -> Evaluation:
             if prepared.condition.is_unmetered:
                 unmetered = dict.fromkeys(("input_tokens", "output_tokens", "cost_usd"))
             step = detect_until_ci if "until_ci" in prepared.scope.variant else detect
+            step = detect_sides if prepared.scope.sides else step
             draft, outcome = step(context, prepared, scanned, session, draft)
         except Exception as error:
             if not isinstance(error, VulnbenchError):

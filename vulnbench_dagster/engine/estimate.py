@@ -17,6 +17,7 @@ from vulnbench_dagster.engine.records import blank
 from vulnbench_dagster.engine.renaming import concealed, revealed_outcome
 from vulnbench_dagster.engine.scan import available_scan
 from vulnbench_dagster.engine.score import task_of
+from vulnbench_dagster.engine.sides import report_on, side_cell
 from vulnbench_dagster.engine.status import current_evaluation
 from vulnbench_dagster.importers.base import Report
 from vulnbench_dagster.llm.conversation import Caps
@@ -132,6 +133,12 @@ class CellRehearsal:
             raise CellFailed("It makes its own calls, so its cost is unknown.")
         if not self.cell.model:
             return report.findings if report else []
+        if prepared.scope.sides:
+            for side in prepared.scope.sides:
+                self.findings(
+                    side_cell(self.context, prepared, side), repeat, report and report_on(side, report)
+                )
+            return []
         bench = replace(prepared.bench(self.context), session=session_for(self.context, self.cell, repeat))
         if prepared.condition.scanner:
             bench.report = concealed(report or self._alert_in_each_file(prepared), bench.view)

@@ -2,20 +2,23 @@
 
 import json
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from vulnbench_dagster.core.errors import CellFailed, NotApplicable
 from vulnbench_dagster.core.evaluation import now
+from vulnbench_dagster.core.findings import Unit
 from vulnbench_dagster.core.knobs import SavedScanKnobs
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.prepare import PreparedScan
 from vulnbench_dagster.engine.renaming import revealed
 from vulnbench_dagster.engine.saved_scans import report_for
+from vulnbench_dagster.engine.sides import placed, placed_units, side_scans, summed_notes
 from vulnbench_dagster.engine.versions import scan_key
-from vulnbench_dagster.importers.base import Report
+from vulnbench_dagster.importers.base import WHOLE_RUN, Report
 from vulnbench_dagster.importers.saved_scan import saved_scan
 from vulnbench_dagster.plumbing.files import write_atomically
 from vulnbench_dagster.scanners.base import Setup
@@ -56,8 +59,9 @@ def available_scan(context: Context, prepared: PreparedScan) -> Scan | None:
 
 def _scan(context: Context, prepared: PreparedScan) -> Scan:
     key, setup = scan_key(context, prepared)
+    run = _run_sides if prepared.scope.sides else _run
     with context.workspace.lock(key):
-        result = available_scan(context, prepared) or _run(context, prepared, key, setup)
+        result = available_scan(context, prepared) or run(context, prepared, key, setup)
     if isinstance(knobs := prepared.job.knobs, SavedScanKnobs) and knobs.scan_out:
         write_atomically(Path(knobs.scan_out).expanduser(), saved_scan(result.report))
     return result
@@ -76,6 +80,32 @@ def _run(context: Context, prepared: PreparedScan, key: str, setup: Setup) -> Sc
     result = Scan(key, report, setup, time.monotonic() - started, now(), f"{key}/{time.time_ns()}.raw")
     write_atomically(context.workspace.folder("scans") / str(result.raw_output), raw.encode(errors="replace"))
     write_atomically(_record(context, key), json.dumps(asdict(result), default=str))
+    return result
+
+
+def _run_sides(context: Context, prepared: PreparedScan, key: str, setup: Setup) -> Scan:
+    """Each side has a stored scan of its own, so a new pair, or one that failed, is all that runs next."""
+    report, seconds = Report(tool=prepared.scanner.name, findings=[], scanned=()), 0.0
+    failures, notes, scanned = [], [], list[str]()
+    for side, part in side_scans(context, prepared):
+        try:
+            found = _scan(context, part)
+        except (CellFailed, NotApplicable) as error:
+            failures.append(Unit(side.prefix + WHOLE_RUN, "failed", str(error)))
+            continue
+        report.findings += placed(side, found.report.findings)
+        report.problems += placed_units(side, found.report.problems)
+        scanned += [side.prefix + path for path in side.near]
+        notes += found.report.notes
+        seconds += found.seconds
+    if not scanned:
+        raise CellFailed(failures[0].reason)
+    report = replace(
+        report, scanned=tuple(scanned), problems=report.problems + failures, notes=summed_notes(notes)
+    )
+    result = Scan(key, report, setup, seconds, now())
+    if not failures:
+        write_atomically(_record(context, key), json.dumps(asdict(result), default=str))
     return result
 
 

@@ -91,6 +91,13 @@ class Session:
             # The texts are in the journal; a large corpus would not fit in memory with them.
             self.calls.append(replace(call, unit=unit, request={}, reply=None, turn=None))
 
+    def adopt(self, other: "Session", rename: Callable[[str], str]) -> None:
+        """Count as ours what another session has used, under new names for its units."""
+        for call in other.calls:
+            self.use(rename(call.unit), call)
+        for (unit, *rest), use in other.tool_uses.items():
+            self.tool_uses[rename(unit), *rest] = replace(use, unit=rename(unit))  # type: ignore[index]
+
     def map(self, units: Sequence[str], work: Callable[[str, Ask], T]) -> dict[str, T | UnitError]:
         """Do each unit's work, concurrently. A `UnitError` costs that unit and no other.
 

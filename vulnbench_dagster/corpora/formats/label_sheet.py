@@ -13,6 +13,7 @@ from vulnbench_dagster.core.labels import GroundTruth, Label
 from vulnbench_dagster.core.source import read_source
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
+from vulnbench_dagster.corpora.formats.pairs import PairFile
 from vulnbench_dagster.importers.fields import typed_cwes
 from vulnbench_dagster.places.paths import PathIndex
 from vulnbench_dagster.places.spellings import parse_place
@@ -53,7 +54,7 @@ class LabelSheet(LabelFormat):
     aliases = ("realistic",)
 
     def recognises(self, labels: LabelSource) -> bool:
-        return labels.path.suffix.lower() == ".toml"
+        return labels.path.suffix.lower() == ".toml" and not PairFile().recognises(labels)
 
     def read(self, labels: LabelSource, target: Target) -> GroundTruth:
         if target.only:

@@ -1,0 +1,1 @@
+"""Targets made of real fixes: the code of each bug before and after."""

@@ -20,6 +20,8 @@ AS_THEN = {"targets": ["suite"], "models": ["local:one"], "blind": False}
 def tally(workspace, provider, tmp_path, monkeypatch):
     """Each run of a tool adds a line to this file."""
     shutil.unpack_archive(RELEASED / "paid-work-1.tar.gz", workspace.root)
+    tools = workspace.resources / "tools.toml"
+    tools.write_text(tools.read_text().replace("pass_env", "sandbox = false\npass_env"))  # to reach the file
     monkeypatch.setenv("TALLY", str(tmp_path / "tally"))
     return tmp_path / "tally"
 
@@ -43,3 +45,9 @@ def test_the_sensor_spends_nothing_on_a_cell_whose_defaults_have_changed(tally, 
     (workspace.partitions / "models.toml").write_text('["local:one"]\ntemperature = 0.5')
     assert [each.state for each in vb.Workspace().status()] == ["stale"]
     assert (Daemon(workspace).settle(), provider.asked) == ([], [])
+
+
+def test_a_tool_that_is_now_sandboxed_keeps_its_result(workspace, provider):
+    shutil.unpack_archive(RELEASED / "paid-work-1.tar.gz", workspace.root)
+    assert [each.status for each in vb.Workspace().run(TOOLS, **AS_THEN)] == ["complete"] * 2
+    assert not list(workspace.state.glob("raw/tools/*/newest.json"))

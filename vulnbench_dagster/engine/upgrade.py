@@ -26,7 +26,7 @@ def is_kept_tool_run(context: Context, prepared: Prepared, evaluation: Evaluatio
     tool, brief = prepared.condition, prepared.brief
     if evaluation.inputs or not evaluation.has_result or not isinstance(tool, OwnTool):
         return False
-    if _has_newer_helper(context, tool, evaluation) or tool.tool.behaviour.keys() - _TOOL_KEYS:
+    if _has_newer_helper(context, tool, evaluation) or tool.tool.env or tool.tool.uses("task"):
         return False
     model = context.model(evaluation.model) if evaluation.model else None
     return evaluation.inputs_hash == fingerprint(

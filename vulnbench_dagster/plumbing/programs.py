@@ -6,6 +6,8 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -28,12 +30,14 @@ def run_program(
     timeout: float,
     cwd: Path | None = None,
     env: Mapping[str, str | None] | None = None,
+    name: str | None = None,
+    stop: threading.Event | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Run to the end, whatever the exit code. A program that is missing or too slow fails the cell.
 
-    None in `env` withholds a variable.
+    None in `env` withholds a variable. Setting `stop` ends the program as the time limit does.
     """
-    name = Path(arguments[0]).name
+    name = name or Path(arguments[0]).name
     variables = {**allowed_environment(), "PATH": search_path(), **(env or {})}
     try:
         process = subprocess.Popen(
@@ -51,7 +55,7 @@ def run_program(
         raise CellFailed(f"Cannot start {name}: {error.strerror}.") from None
     with process:
         try:
-            output, errors = process.communicate(timeout=timeout)
+            output, errors = _communicate(process, timeout, stop)
         except subprocess.TimeoutExpired:
             raise CellFailed(f"{name} did not finish within {timeout:g} s.") from None
         finally:
@@ -59,6 +63,16 @@ def run_program(
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
     return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
+
+
+def _communicate(
+    process: subprocess.Popen[str], timeout: float, stop: threading.Event | None
+) -> tuple[str, str]:
+    deadline = time.monotonic() + timeout
+    while stop and not stop.is_set() and time.monotonic() < deadline:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            return process.communicate(timeout=0.1)
+    return process.communicate(timeout=0 if stop else timeout)
 
 
 def last_words(process: subprocess.CompletedProcess[str]) -> str:

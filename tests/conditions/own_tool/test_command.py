@@ -120,7 +120,7 @@ def test_only_a_command_that_takes_a_model_has_that_axis(shop):
         ('[mine]\ncommand = ["scan", "{sorce}"]', "must hold {source}"),
         ('[mine]\ncommand = ["scan", "{source}"]\ntime_out = 3', "time_out"),
         ('[mine]\ncommand = ["scan", "{source}"]\nlanguages = ["pyhton"]', "'pyhton' is none of"),
-        ('[mine]\ncommand = ["scan", "{source}", "{model}"]\nfree = true', "cannot be declared free"),
+        ('[mine]\ncommand = ["scan", "{source}"]\nbase = "claud"', "'claud' is none of claude-code"),
         ('[B1]\ncommand = ["scan", "{source}"]', "'B1' cannot name a tool"),
         ('[my-tool]\ncommand = ["scan", "{source}"]', "'my-tool' cannot name a tool"),
     ],
@@ -170,8 +170,8 @@ def test_a_blinded_target_is_blinded_for_the_tool_and_scored_on_the_real_files(a
         assert [hint in seen.read_text() for hint in ("case_001", "real sqli")] == [not blind] * 2
 
 
-def test_a_tool_is_told_its_model_and_its_cost_is_unknown(agent, suite):
-    shop = agent("{model}", "{model_name}")
+def test_a_tool_is_told_its_model_and_with_a_network_its_cost_is_unknown(agent, suite):
+    shop = agent("{model}", "{model_name}", network=True)
     evaluation = run_cell(shop, suite.target, "mine", "api:openai:one").evaluation
     assert (evaluation.status, evaluation.cost_usd, evaluation.input_tokens) == ("complete", None, None)
     [first, *_] = load_outcome(shop, evaluation.evaluation_id).findings
@@ -182,14 +182,14 @@ def test_a_tool_is_told_its_model_and_its_cost_is_unknown(agent, suite):
     ("keys", "cost"), [({}, 0), ({"pass_env": ["A_KEY"]}, None), ({"pass_env": ["A_KEY"], "free": True}, 0)]
 )
 def test_a_tool_that_is_given_a_key_is_free_only_if_declared_so(agent, suite, keys, cost):
-    assert run_cell(agent(**keys), suite.target, "mine").evaluation.cost_usd == cost
+    assert run_cell(agent(**keys, network=True), suite.target, "mine").evaluation.cost_usd == cost
 
 
 @pytest.mark.parametrize(
     ("more", "keys", "model"), [(["{model}"], {}, "api:openai:one"), ([], {"pass_env": ["A_KEY"]}, None)]
 )
 def test_an_unknown_cost_fits_no_budget_and_no_estimate(agent, suite, more, keys, model):
-    shop = agent(*more, **keys)
+    shop = agent(*more, **keys, network=True)
     for limit in ("budget", "daily_budget"):
         with pytest.raises(BadInput, match="a budget cannot be kept"):
             run_cell(shop, suite.target, "mine", model, **{limit: 100})

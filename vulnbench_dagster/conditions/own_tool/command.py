@@ -1,20 +1,27 @@
-"""Runs a declared command on a copy of the source."""
+"""Runs a declared command on a copy of the source: in a sandbox and behind a meter, where it needs them."""
 
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from vulnbench_dagster.conditions.own_tool.declared import Tool
-from vulnbench_dagster.conditions.own_tool.parts import parts_of
+from vulnbench_dagster.conditions.own_tool.handing import copy_resources
+from vulnbench_dagster.conditions.own_tool.metering import metered, model_values, with_calls
+from vulnbench_dagster.conditions.own_tool.parts import package_version, parts_of
 from vulnbench_dagster.conditions.own_tool.runs import Run
+from vulnbench_dagster.conditions.own_tool.task import task_for
+from vulnbench_dagster.conditions.workbench import Workbench
 from vulnbench_dagster.core.errors import BadInput, CellFailed
-from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.core.workspace import BUNDLED, Workspace
+from vulnbench_dagster.llm.meter.server import Door
 from vulnbench_dagster.plumbing.files import read_text
-from vulnbench_dagster.plumbing.programs import last_words, run_program
+from vulnbench_dagster.plumbing.programs import find_program, last_words, run_program
+from vulnbench_dagster.plumbing.sandbox import INSIDE, Sandbox
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_CONFINED = " It ran in a sandbox, with no network: see `network` and `files` in docs/own-tools.md."
 
 
 @dataclass(frozen=True)
@@ -29,62 +36,82 @@ class Command:
     def version(self) -> str | None:
         if not self.tool.version_command:
             return None
-        process = run_program(self._located(self.tool.version_command), timeout=self.tool.timeout)
+        arguments = self._located(self.tool.version_command, self.workspace.root)
+        process = run_program(arguments, timeout=self.tool.timeout)
         if process.returncode != 0:
             raise CellFailed(f"The version_command of {self.name} failed: {last_words(process)}")
         return (process.stdout or process.stderr).strip().partition("\n")[0]
 
-    def run(self, scratch: Path, values: Mapping[str, str], keys: Mapping[str, str]) -> Run:
+    def installed_version(self) -> str | None:
+        return self.version() or package_version(self.parts())
+
+    def run(self, bench: Workbench[Any], scratch: Path, keys: Mapping[str, str]) -> Run:
         """`scratch` holds the copy, as `source`."""
-        source, output = scratch / "source", scratch / "report"
-        values = {"source": str(source), "output": str(output), **values}
+        if not bench.session:
+            return self._run(bench, scratch, {}, keys)
+        values = model_values(self.name, self.tool, bench.session.model)
+        with metered(self.name, self.tool, bench.session, scratch) as door:
+            run = self._run(
+                bench, scratch, values | {"meter": door.url}, {**keys, **door.environment()}, door
+            )
+        return with_calls(run, door.meter)
+
+    def _run(
+        self,
+        bench: Workbench[Any],
+        scratch: Path,
+        values: Mapping[str, str],
+        variables: Mapping[str, str | None],
+        door: Door | None = None,
+    ) -> Run:
+        tool = self.tool
+        seen = INSIDE if tool.is_sandboxed else scratch
+        source, output = str(seen / "source"), str(seen / "report")
+        values = {"source": source, "output": output, "task": task_for(bench.brief, source, output), **values}
 
         def filled(text: str) -> str:
             return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
 
-        self._copy_resources(scratch)
-        arguments = [
-            str(scratch / each) if each.startswith("resources/") else filled(each)
-            for each in self.tool.command
-        ]
-        environment = {name: filled(value) for name, value in self.tool.env.items()}
+        home = [self.workspace.root, self.workspace.state, Path.home()]
+        hidden = [*home, BUNDLED, bench.view.root, *bench.private]
+        others = copy_resources(self.workspace, self.parts(), scratch, hidden)
+        arguments = list(map(filled, self._located(tool.command, seen)))
+        environment = {"PWD": source, **{name: filled(text) for name, text in tool.env.items()}, **variables}
+        if tool.is_sandboxed:
+            sandbox = Sandbox(scratch, others, hidden, tool.network)
+            arguments = sandbox.command(self._inside(arguments), Path(source))
+            environment = {**sandbox.environment(), **environment}
         process = run_program(
-            self._located(arguments),
-            timeout=self.tool.timeout,
-            cwd=source,
-            env={"PWD": str(source), **environment, **keys},
+            arguments,
+            timeout=tool.timeout,
+            cwd=scratch / "source",
+            env=environment,
+            name=self.name if tool.is_sandboxed else None,
+            stop=door.meter.stopped if door else None,
         )
-        if process.returncode not in self.tool.exit_codes:
-            raise CellFailed(f"{self.name} ended with code {process.returncode}: {last_words(process)}")
-        if not self.tool.uses("output"):
-            return Run(output=process.stdout, source=str(source))
-        if not output.is_file():
+        if process.returncode not in tool.exit_codes:
+            hint = "" if tool.reaches_out or (door and door.meter.calls) else _CONFINED
+            raise CellFailed(f"{self.name} ended with code {process.returncode}: {last_words(process)}{hint}")
+        if not tool.uses("output", "task"):
+            return Run(output=process.stdout, source=source)
+        # A link would have us read, for the tool, what the sandbox keeps from it.
+        if not (report := scratch / "report").is_file() or (tool.is_sandboxed and report.is_symlink()):
             raise CellFailed(f"{self.name} wrote no file at {{output}}. {last_words(process)}")
         try:
-            return Run(output=read_text(output), source=str(source))
+            return Run(output=read_text(report), source=source)
         except BadInput as error:
             raise CellFailed(f"The output of {self.name}: {error}") from None
 
-    def _copy_resources(self, scratch: Path) -> None:
-        """Copies, since the real paths would lead the tool to the workspace and so to the labels."""
-        for part in self.parts():
-            for folder in {self.workspace.resources, self.workspace.resources.resolve()}:
-                if part.is_relative_to(folder):
-                    _copy(part, scratch / "resources" / part.relative_to(folder))
-
-    def _located(self, command: Sequence[str]) -> list[str]:
-        """A program given by a relative path, and each resource, is found from the workspace."""
+    def _inside(self, arguments: Sequence[str]) -> list[str]:
+        """In the sandbox there is only the copy of a resource that is named by its real path."""
+        if not self.tool.command[0].startswith("resources/") and not find_program(arguments[0]):
+            raise CellFailed(f"Cannot start {arguments[0]}: it is not installed, or not on PATH.")
+        real, parts = str(self.workspace.resources), tuple(map(str, self.parts()))
         return [
-            str(self.workspace.root / part)
-            if part.startswith("resources/") or (n == 0 and "/" in part)
-            else part
-            for n, part in enumerate(command)
+            each.replace(real, f"{INSIDE}/resources") if each.endswith(parts) else each for each in arguments
         ]
 
-
-def _copy(original: Path, copy: Path) -> None:
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    if original.is_dir():
-        shutil.copytree(original, copy, dirs_exist_ok=True)
-    elif not copy.exists():
-        shutil.copy(original, copy)
+    def _located(self, command: Sequence[str], above_resources: Path) -> list[str]:
+        """A program given by a relative path is found from the workspace."""
+        located = [str(above_resources / each) if each.startswith("resources/") else each for each in command]
+        return [str(self.workspace.root / located[0]) if "/" in located[0] else located[0], *located[1:]]

@@ -1,7 +1,10 @@
 """The commands that a workspace declares in `resources/tools.toml`."""
 
 import re
-from typing import Annotated, Self
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator, model_validator
 
@@ -9,6 +12,7 @@ from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.evaluation import DetectorKind
 from vulnbench_dagster.core.source import LANGUAGES
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.llm.meter.apis import ApiName
 from vulnbench_dagster.plumbing.files import read_toml
 
 # The id names Dagster assets. Two characters are left to the built-in conditions.
@@ -31,6 +35,23 @@ class Tool(BaseModel):
     env: dict[Variable, Argument] = {}
     pass_env: list[Variable] = []
     free: bool = False
+    apis: list[ApiName] = []
+    network: bool = False
+    sandbox: bool | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _on_its_base(cls, table: Any) -> Any:
+        if not isinstance(table, dict) or "base" not in table:
+            return table
+        own, agents = dict(table), ready_agents()
+        if not isinstance(name := own.pop("base"), str) or name not in agents:
+            raise ValueError(f"the base {name!r} is none of {', '.join(agents)}")
+        if own.get("sandbox") is False and "command" not in own:
+            raise ValueError(f"{name} runs commands unasked, so it cannot go without the sandbox")
+        base = agents[name]
+        env = {"env": base.get("env", {}) | own["env"]} if isinstance(own.get("env"), dict) else {}
+        return base | own | env
 
     @field_validator("command", "version_command", mode="before")
     @classmethod
@@ -42,8 +63,8 @@ class Tool(BaseModel):
     @field_validator("command")
     @classmethod
     def _reads_the_source(cls, command: list[str]) -> list[str]:
-        if not any("{source}" in argument for argument in command[1:]):
-            raise ValueError("one argument must hold {source}")
+        if not any("{source}" in argument or "{task}" in argument for argument in command[1:]):
+            raise ValueError("one argument must hold {source} or {task}")
         return command
 
     @field_validator("languages")
@@ -53,24 +74,41 @@ class Tool(BaseModel):
             raise ValueError(f"{min(strange)!r} is none of {', '.join(LANGUAGES)}")
         return languages
 
-    @model_validator(mode="after")
-    def _a_model_may_cost(self) -> Self:
-        if self.free and self.takes_model:
-            raise ValueError("a command that takes a model cannot be declared free")
-        return self
-
     @property
     def takes_model(self) -> bool:
-        return self.uses("model", "model_name")
+        return bool(self.apis) or self.uses("model", "model_name", "meter", "api")
+
+    @property
+    def is_entrusted(self) -> bool:
+        """With a model or a key."""
+        return self.takes_model or bool(self.pass_env)
+
+    @property
+    def is_sandboxed(self) -> bool:
+        return self.is_entrusted if self.sandbox is None else self.sandbox
+
+    @property
+    def reaches_out(self) -> bool:
+        return self.network or not self.is_sandboxed
+
+    @property
+    def may_spend_unseen(self) -> bool:
+        return self.is_entrusted and self.reaches_out and not self.free
 
     @property
     def behaviour(self) -> dict[str, object]:
         """What can change its output. Defaults are left out, so that a new key reruns no tool."""
-        return self.model_dump(include={"command", "exit_codes", "env", "pass_env"}, exclude_defaults=True)
+        names = {"command", "exit_codes", "env", "pass_env", "apis", "network", "sandbox"}
+        return self.model_dump(include=names, exclude_defaults=True)
 
     def uses(self, *placeholders: str) -> bool:
         texts = [*self.command, *self.env.values()]
         return any(f"{{{name}}}" in text for text in texts for name in placeholders)
+
+
+@cache
+def ready_agents() -> dict[str, dict[str, Any]]:
+    return tomllib.loads(Path(__file__).with_name("agents.toml").read_text(encoding="utf-8"))
 
 
 def declared_tools(workspace: Workspace) -> dict[str, Tool]:

@@ -1,7 +1,9 @@
 """The files that make up a declared tool: its program, what its command names, and their helpers."""
 
+import json
 import os
 import re
+import tempfile
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -32,9 +34,10 @@ def parts_of(workspace: Workspace, name: str, tool: Tool) -> list[Path]:
         raise BadInput(f"The files of {name} name {missing[0]}, which does not exist.")
     found = find_program(str(workspace.root / program) if "/" in program else program)
     values = (each if each.startswith("/") else each.partition("=")[2] for each in arguments)
-    # Unlike Path.is_file, this does not raise on an argument that is too long to be a path.
-    named = [Path(each) for each in (found or "", *values) if each.startswith("/") and os.path.isfile(each)]  # noqa: PTH113
-    parts = dict.fromkeys([*named, *declared])
+    # Unlike Path.exists, this does not raise on an argument that is too long to be a path.
+    named = [Path(each) for each in (found or "", *values) if each.startswith("/") and os.path.exists(each)]  # noqa: PTH110
+    named = [each for each in named if each.is_file() or (each.is_dir() and not _is_shared(each, workspace))]
+    parts = dict.fromkeys([*named, *declared, *filter(None, map(_package_of, named + declared))])
     waiting = list(parts)
     while waiting:
         new = [each for each in _helpers_of(waiting.pop(), workspace) if each not in parts]
@@ -63,6 +66,23 @@ def code_of(parts: Iterable[Path]) -> str:
     return content_of(path for _, path in files_in(parts) if _is_script(path))
 
 
+def package_version(parts: Iterable[Path]) -> str | None:
+    package = next(filter(None, map(_package_of, parts)), None)
+    return package and str(json.loads(package.read_bytes()).get("version"))
+
+
+def _package_of(program: Path) -> Path | None:
+    """The program of an npm package may be a launcher that is the same in every version."""
+    folders = (each for each in program.resolve().parents if "node_modules" in each.parts[:-1])
+    return next((each / "package.json" for each in folders if (each / "package.json").is_file()), None)
+
+
+def _is_shared(folder: Path, workspace: Workspace) -> bool:
+    """It holds the user's other work too, such as targets."""
+    places = (workspace.root, Path.home(), Path(tempfile.gettempdir()))
+    return any(each.resolve().is_relative_to(folder.resolve()) for each in places)
+
+
 def _is_script(path: Path) -> bool:
     if not path.is_file() or path.stat().st_size > _LONGEST_SCRIPT:
         return False
@@ -77,8 +97,7 @@ def _helpers_of(path: Path, workspace: Workspace) -> Iterator[Path]:
     whole = {word.strip(".") for word in _WORD.findall(text)}
     words = whole | {piece for word in whole for piece in word.split(".")}
     folder = path.resolve().parent
-    # There a folder with a common name is a target or some other work of the user's.
-    is_shared = any(each.is_relative_to(folder) for each in (workspace.root.resolve(), Path.home()))
+    is_shared = _is_shared(folder, workspace)
     for sibling in sorted(folder.iterdir()):
         if sibling.is_dir():
             is_named = sibling.name in words and (not is_shared or (sibling / "__init__.py").exists())

@@ -4,33 +4,42 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from vulnbench_dagster.conditions.own_tool.command import Command
 from vulnbench_dagster.conditions.own_tool.runs import Run
+from vulnbench_dagster.conditions.own_tool.task import findings_file
 from vulnbench_dagster.core.errors import BadInput, CellFailed
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.source import View
-from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.importers import parse_report
 from vulnbench_dagster.importers.base import Document, Report
 from vulnbench_dagster.places.roots import line_up
 from vulnbench_dagster.plumbing.secrets import redact, secrets
 
 
-def report_of(workspace: Workspace, name: str, run: Run, kept: Path, view: View) -> Report:
+def report_of(command: Command, run: Run, kept: Path, view: View) -> Report:
     """In the view's names, and with no secret."""
     try:
-        report = parse_report(Document(f"The output of {name} ({kept})", run.output), workspace)
+        return _redacted(_read(command, run, kept, view), view)
     except BadInput as error:
-        raise CellFailed(str(error)) from None
+        advice = " It runs again once it changes, or with --fresh." if run.output.strip() else ""
+        raise CellFailed(f"{error}{advice}") from None
+
+
+def _read(command: Command, run: Run, kept: Path, view: View) -> Report:
+    name = command.name
+    document = Document(f"The output of {name} ({kept})", run.output)
+    is_agent = command.tool.uses("task")
+    report = findings_file(document, name) if is_agent else parse_report(document, command.workspace)
     if report.scanned == ():
-        raise CellFailed(f"{name} says that it examined no file.")
+        raise BadInput(f"{name} says that it examined no file.")
     report = _placed(report, view, run.source)
     named = {each.file for each in report.findings if each.file}
     if named and named.isdisjoint(view.files):
-        raise CellFailed(
+        raise BadInput(
             f"No finding of {name} is in a file that it was given: "
             f"one is in {min(named)}. Its output is in {kept}."
         )
-    return _redacted(report, view)
+    return report
 
 
 def _placed(report: Report, view: View, source: str) -> Report:

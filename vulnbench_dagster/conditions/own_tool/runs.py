@@ -8,7 +8,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
+from vulnbench_dagster.core.chat import Call
 from vulnbench_dagster.core.evaluation import now
+from vulnbench_dagster.core.findings import Unit
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.plumbing.files import write_atomically
@@ -20,6 +22,10 @@ class Run(BaseModel):
     source: str
     """Where the tool found its copy, for the paths in its output."""
     ran_at: datetime = Field(default_factory=now)
+    calls: list[Call] = []
+    """Those that the meter saw, without their texts."""
+    problems: list[Unit] = []
+    notes: list[str] = []
     masks: list[str] = []
     """The marks that stand for secrets in the kept output."""
 
@@ -48,7 +54,7 @@ class Runs:
         for secret, mask in _masks():
             if mask in run.masks:
                 run.output = run.output.replace(mask, secret)
-        return None if since and run.ran_at < since else run
+        return None if (since and run.ran_at < since) or not run.output.strip() else run
 
     def keep(self, run: Run) -> None:
         output, masks = run.output, []

@@ -1,0 +1,58 @@
+"""Puts a meter before a tool that takes a model, and says what its calls mean for the result."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vulnbench_dagster.conditions.own_tool.declared import Tool
+from vulnbench_dagster.conditions.own_tool.runs import Run
+from vulnbench_dagster.core.errors import CellFailed, NotApplicable
+from vulnbench_dagster.core.findings import Unit
+from vulnbench_dagster.importers.base import WHOLE_RUN
+from vulnbench_dagster.llm.meter import Meter
+from vulnbench_dagster.llm.meter.server import Door, serving
+from vulnbench_dagster.llm.meter.upstream import apis_of
+from vulnbench_dagster.llm.model import Model
+from vulnbench_dagster.llm.session import Session
+from vulnbench_dagster.plumbing import sandbox
+
+
+def model_values(name: str, tool: Tool, model: Model) -> dict[str, str]:
+    """Raises `NotApplicable` when the tool and the model's server have no API in common."""
+    shared = [api for api in apis_of(model.provider) if api in tool.apis or not tool.apis]
+    if tool.apis and not shared:
+        raise NotApplicable(f"{name} speaks the API {' or '.join(tool.apis)}, and {model.name} does not.")
+    return {"model": model.spec, "model_name": model.provider.name or model.spec, "api": "".join(shared[:1])}
+
+
+@contextmanager
+def metered(name: str, tool: Tool, session: Session, scratch: Path) -> Iterator[Door]:
+    """The meter's reason for stopping the tool comes before the tool's own words."""
+    meter = Meter(session)
+    socket = None if tool.reaches_out else scratch / sandbox.SOCKET
+    try:
+        with serving(meter, socket, sandbox.PORT) as door:
+            yield door
+    except CellFailed as error:
+        if not meter.stopped.is_set():
+            raise CellFailed(" ".join([str(error), *meter.turned_down[-1:]])) from None
+    if meter.stopped.is_set():
+        raise CellFailed(f"{name} was stopped after {len(meter.calls)} call(s): {meter.why_stopped}")
+    # Many tools carry on after an error, and then report that they found nothing.
+    reasons = [*meter.turned_down, *(call.error for call in meter.calls if call.reply is None)]
+    if reasons and all(call.reply is None for call in meter.calls):
+        raise CellFailed(f"No call of {name} was answered. {reasons[-1]}")
+
+
+def with_calls(run: Run, meter: Meter) -> Run:
+    problems = [Unit(WHOLE_RUN, "failed", f"a call got no reply: {why}") for why in meter.unanswered.values()]
+    last = meter.calls[-1:]
+    ended_badly = (call for call in last if call.status != "ok")
+    refused = (call for call in meter.calls if call.status == "refused")
+    problems += [Unit(WHOLE_RUN, call.status, call.error) for call in (*refused, *ended_badly)]
+    notes = list(dict.fromkeys(meter.turned_down))
+    if failed := [call for call in meter.calls if call.reply is None]:
+        notes.append(f"{len(failed)} of the tool's {len(meter.calls)} calls failed. {failed[-1].error}")
+    if not meter.calls:
+        notes.append("The tool made no call through the meter.")
+    return run.model_copy(update={"calls": meter.calls, "problems": problems[-1:], "notes": notes})

@@ -101,15 +101,13 @@ def test_a_failed_run_is_a_regression(workspace, suite):
     assert "has no score" in vulnbench("compare", "old", "new", "--target", "second", expect=2).err
 
 
-def test_other_policies_labels_or_targets_are_refused(workspace, suite):
+def test_other_policies_or_targets_are_refused(workspace, suite):
     flagging(workspace, suite, "first", REAL)
     flagging(workspace, suite, "strictly", REAL, policy="strict")
     assert "strictly has policy strict" in vulnbench("compare", "first", "strictly", expect=2).err
     flagging(workspace, suite, "elsewhere", REAL, name="other")
     assert "share no target" in vulnbench("compare", "first", "elsewhere", expect=2).err
-    suite.labels.write_text(suite.labels.read_text().replace("true", "false", 1))
-    flagging(workspace, suite, "later", REAL)
-    assert "not all scored on the same labels" in vulnbench("compare", "first", "later", expect=2).err
+    assert "policy strict" in vulnbench("compare", "first", "strictly", "--policy", "strict").out
 
 
 def test_a_name_must_fit_one_result(workspace, suite, provider):

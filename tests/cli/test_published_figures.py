@@ -28,8 +28,8 @@ def test_zap_and_semgrep_on_benchmark_java_share_a_leaderboard(workspace):
     [semgrep], _ = scored(workspace, "score", shared_data("owasp-java/semgrep-1.190.json"), *labels)
     assert figures(semgrep, OWASP) == (1248, 167, 773, 552, 0.439646)
     assert sql("SELECT target, condition, policy, tp FROM leaderboard ORDER BY score DESC") == [
-        ("owasp-java", "semgrep", "official", 1248),
-        ("owasp-java", "zap", "official", 306),
+        ("owasp-java", "semgrep", "related", 1248),
+        ("owasp-java", "zap", "related", 306),
     ]
 
     [strict], _ = scored(workspace, "rescore", "--condition", "semgrep", "--policy", "strict")
@@ -44,9 +44,8 @@ def counts_in_matches():
 
 def test_bandit_on_benchmark_python(workspace):
     report = shared_data("owasp-python/BenchmarkPython-Bandit.sarif")
-    [bandit], _ = scored(
-        workspace, "score", report, "--ground-truth", report.with_name("expectedresults-0.1.csv")
-    )
+    labels = ("--ground-truth", report.with_name("expectedresults-0.1.csv"))
+    [bandit], _ = scored(workspace, "score", report, *labels, "--policy", "official")
     assert (bandit["condition"], *figures(bandit, OWASP)) == ("bandit", 114, 343, 739, 47, 0.076466)
 
 

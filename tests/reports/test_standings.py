@@ -59,16 +59,15 @@ def test_a_failed_cell_shows_what_its_calls_cost(workspace, suite, provider):
     assert (row.cells["Tokens"], row.cells["Cost"]) == ("220", "$0.22")
 
 
-def test_a_weak_full_run_outranks_a_sample_an_incomplete_run_and_mock(workspace, suite, provider):
+def test_an_incomplete_run_has_a_rank_and_a_sample_and_mock_have_none(workspace, suite, provider):
     flagging(workspace, suite, "weak", SAFE)
     reviewing(workspace, suite.target, provider, ONE, REAL, knobs={"sample_files": 12})
     reviewing(workspace, suite.target, provider, TWO, REAL, broken=[2])
     run_cell(workspace, suite.target, "B3", "mock")
-    assert standings(workspace).rows[0].name == "weak"
     assert ranks(workspace) == {
-        "weak": "1",
+        "weak (imported)": "2",
         f"B3 · {ONE} (sample)": "",
-        f"B3 · {TWO} (incomplete)": "",
+        f"B3 · {TWO} (98% finished)": "1",
         "B3 · mock (no real model)": "",
     }
 

@@ -79,6 +79,21 @@ def test_a_perfect_judge_scores_one_in_any_order_and_indices_never_drift(judge, 
     assert len(made) == 1, "another order asks the same questions, so the journal answers them"
 
 
+def test_a_name_moves_no_score(judge):
+    names = [
+        (None, "mock"),
+        ("slither", None),
+        ("semgrep", None),
+        ("claude", None),
+        (None, "api:openai:gpt-5"),
+    ]
+    first, *others = (
+        judge(["a", "b"], [Finding(title=title, tool=tool) for title in "ac"], model=model).matches
+        for tool, model in names
+    )
+    assert others == [first] * 4
+
+
 def test_one_finding_never_matches_two_truths(judge):
     scored = judge("ab", ["x"], prefers(a=[("full", "x")], b=[("full", "x")]))
     assert outcomes(scored) == [("TP", "a", 0), ("FN", "b", None)]

@@ -2,9 +2,11 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
+from tests.support.contracts import case, truth_of, write_cases
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import GroundTruth, Label
 from vulnbench_dagster.corpora.corpus import Corpus
@@ -82,3 +84,46 @@ def test_tp_and_fn_are_the_labels_in_scope_and_matches_explain_every_count(famil
         assert all(scored.metrics[name.lower()] == outcomes[name] for name in ("TP", "FP", "FN", "TN"))
         alarms = {index for index, each in enumerate(findings) if each.is_alarm}
         assert {match.finding_index for match in scored.matches} - {None} == alarms
+
+
+NAMES = [
+    (None, "api:anthropic:claude-opus-4-6"),
+    ("semgrep", None),
+    ("codeql", None),
+    ("slither", None),
+    ("snyk", "m"),
+]
+
+
+def scores_by_name(truth, findings):
+    family = families()[truth.family]()
+    for tool, model in NAMES:
+        named = [replace(each, tool=tool) for each in findings]
+        yield family.score(Task(truth, named, family.policy(None), model=model)).metrics
+
+
+@pytest.mark.parametrize("family", ["owasp", "located"])
+def test_a_name_moves_no_score(family):
+    translated = (23, 35, 94, 916, 338)
+    for dice, truth, findings in worlds(family):
+        findings += [replace(finding(dice), cwes=(cwe,)) for cwe in translated]
+        first, *others = scores_by_name(truth, findings)
+        assert others == [first] * 4
+
+
+def test_a_name_moves_no_score_on_contracts(tmp_path):
+    truth, dice = truth_of(write_cases(tmp_path, case())), random.Random(1)
+    for _ in range(WORLDS):
+        findings = [
+            Finding(
+                file="src/Bank.sol",
+                contract=dice.choice(["Bank", "Helper"]),
+                function=dice.choice(["pay", "deposit"]),
+                vuln_class=dice.choice([None, "reentrancy", "oracle"]),
+                rule_id=dice.choice([None, "0-1-reentrancy-eth"]),
+                severity=dice.choice(["high", "low", "info"]),
+            )
+            for _ in range(dice.randint(1, 4))
+        ]
+        first, *others = scores_by_name(truth, findings)
+        assert others == [first] * 4

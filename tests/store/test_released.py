@@ -22,14 +22,21 @@ def counted(rows, columns):
 
 
 def test_every_row_and_column_is_still_there(stored):
+    vulnbench("leaderboard")
     now = all_rows()
+    # What had the old default policy is scored again under the new one, and keeps its old scorecard too.
+    renewed = {row["evaluation_id"] for row in stored["leaderboard"] if row["policy"] == "official"}
     for relation, rows in stored.items():
-        assert counted(now[relation], rows[0]) == counted(rows, rows[0]), relation
+        gone = counted(rows, rows[0]) - counted(now[relation], rows[0])
+        added = len(now[relation]) - len(rows)
+        expected = {"leaderboard": (len(renewed), 0), "scorecards": (0, len(renewed))}
+        assert (gone.total(), added) == expected.get(relation, (0, 0)), relation
 
 
 def test_its_results_can_be_reported_and_scored_again(stored, tmp_path):
     vulnbench("report", "-o", tmp_path / "report.html")
+    [(before,)] = sql("SELECT count(*) FROM scorecards")
     assert "theirs" in (tmp_path / "report.html").read_text()
     vulnbench("rescore", "--condition", "theirs", "--policy", "related")
     assert sql("SELECT policy, tp, fp FROM leaderboard WHERE condition = 'theirs'") == [("related", 4, 4)]
-    assert sql("SELECT count(*) FROM scorecards") == [(len(stored["scorecards"]) + 1,)]
+    assert sql("SELECT count(*) FROM scorecards") == [(before + 1,)]

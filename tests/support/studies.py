@@ -42,7 +42,7 @@ def declare(folder, name, text):
 
 
 def whole_study(workspace, suite, provider):
-    """Two releases of a priced model, blinded and not, beside a scanner and its triage."""
+    """Two priced models, blinded and not, beside a scanner and its triage."""
     prices = (f'["{model}"]\ninput = {rate}\noutput = {rate}\n' for model, rate in ((ONE, 10), (TWO, 50)))
     declare(workspace.resources, "prices.toml", "".join(prices))
     reviewing(workspace, suite.target, provider, ONE, [*REAL[:8], 2])

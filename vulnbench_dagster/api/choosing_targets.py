@@ -10,6 +10,7 @@ from vulnbench_dagster.corpora.apps import App, apps_in
 from vulnbench_dagster.corpora.corpus import load_corpus
 from vulnbench_dagster.corpora.naming import describe_target
 from vulnbench_dagster.corpora.targets import find_target, known_targets
+from vulnbench_dagster.corpora.targets import without_lost_source as without_lost_source
 from vulnbench_dagster.engine.context import Context
 
 
@@ -76,9 +77,3 @@ def _targets_with_source(context: Context, apps: list[App], described: Described
             f"Left out {len(missing)} of {len(apps)} apps, for want of their source: {', '.join(missing)}."
         )
     return present
-
-
-def without_lost_source(target: Target) -> Target:
-    """Scoring needs no source, so a checkout that has been deleted since is no obstacle."""
-    is_lost = target.source and not target.source.exists()
-    return target.model_copy(update={"source": None}) if is_lost else target

@@ -12,6 +12,7 @@ from vulnbench_dagster.plumbing.files import check_writable, write_json
 from vulnbench_dagster.reports.comparison import Comparison, against
 from vulnbench_dagster.reports.contenders import Contender
 from vulnbench_dagster.reports.experiments import Trial, ensembles
+from vulnbench_dagster.reports.figures import counted
 from vulnbench_dagster.reports.selection import select
 
 
@@ -67,12 +68,12 @@ def compare(
     policy: str | None = None,
     output: Place | None = None,
 ) -> Compared:
-    """Test whether B differs from A, on the cases that both were scored on."""
+    """Test whether B differs from A, on the cases that both finished."""
     baseline, *others = _select(self, [a, b, *more], targets, policy, output)
     compared = Compared(against(baseline, others))
     for each in compared.comparisons:
-        if not each.cases:
-            raise BadInput(f"{each.a.name} and {each.b.name} were scored on no case in common.")
+        if not each.cases and not any(_regressions(each)):
+            raise BadInput(f"{each.a.name} and {each.b.name} finished no case in common.")
     if path := path_of(output):
         write_json(path, compared.records if more else compared.records[0])
     return compared
@@ -124,3 +125,9 @@ def _regressions(each: Comparison) -> Iterator[str]:
     yield from (check.detail for check in checks if check.outcome == "failed")
     if lost := [target for target in each.b.failed_on if target not in each.a.failed_on]:
         yield f"{each.b.name} failed on {', '.join(lost)}"
+    for rerun in each.b.reruns:
+        yield f"The last run of {each.b.name} on {rerun.target} ended {rerun.status}"
+    # These cases are no part of the test, so an outage would otherwise pass.
+    is_by_choice = each.b.is_sample and not each.b.evaluation.is_imported and each.b.status == "complete"
+    if not is_by_choice and (cases := each.left_out(0)):
+        yield f"{each.b.name} did not finish {counted(cases, 'case')} that {each.a.name} did"

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from vulnbench_dagster.api.arguments import Config, checked, context_of
 from vulnbench_dagster.api.base import Handle, Names, Place, path_of
-from vulnbench_dagster.api.choosing_targets import without_lost_source
 from vulnbench_dagster.api.results import Results, check_outputs
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.evaluation import Evaluation
-from vulnbench_dagster.corpora.targets import find_target, remembered_targets
+from vulnbench_dagster.corpora.targets import find_target, remembered_targets, without_lost_source
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.plan import check_scoring
 from vulnbench_dagster.engine.score import task_of

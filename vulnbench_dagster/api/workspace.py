@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import vulnbench_dagster.api.doctor
     import vulnbench_dagster.api.export
     import vulnbench_dagster.api.gate
+    import vulnbench_dagster.api.leaderboard
     import vulnbench_dagster.api.models
     import vulnbench_dagster.api.report
     import vulnbench_dagster.api.rescore
@@ -71,6 +72,8 @@ class Workspace(Handle):
 
     backfill = _method(lambda: _api.backfill.backfill)
     status = _method(lambda: _api.backfill.status)
+
+    leaderboard = _method(lambda: _api.leaderboard.leaderboard)
 
     compare = _method(lambda: _api.compare.compare)
     combine = _method(lambda: _api.compare.combine)

@@ -20,7 +20,7 @@ class Choice:
     target: list[str] = field(default_factory=list)
     """Use only these targets. Results on several are pooled."""
     policy: str | None = None
-    """Use the scorecards of this policy; by default the one used last."""
+    """Score the results under this policy; by default the one that all were last scored under."""
     output: Output = None
     """Write the result here, as JSON."""
     plain: bool = False

@@ -30,6 +30,9 @@ class Scorecard:
     error: Annotated[str | None, "Why it is not complete."] = None
     family: Annotated[str, "Scoring family."]
     policy: Annotated[str, "Matching policy."]
+    default_policy: Annotated[str | None, "The family's default when it was scored. Null in release 0.1."] = (
+        None
+    )
     label_hash: Annotated[str, "Version of the labels; joins labels."]
     headline: Annotated[str, "The metric that this family ranks by."]
     metrics: Annotated[dict[str, Any], "Every metric. An undefined ratio is null."]

@@ -46,6 +46,12 @@ def find_target(workspace: Workspace, name: str) -> Target:
     return targets[name]
 
 
+def without_lost_source(target: Target) -> Target:
+    """Scoring needs no source, so a checkout that has been deleted since is no obstacle."""
+    is_lost = target.source and not target.source.exists()
+    return target.model_copy(update={"source": None}) if is_lost else target
+
+
 def remember(workspace: Workspace, target: Target) -> None:
     """Keep a target that a command line described, so that the UI and later commands can name it."""
     if target.name not in bundled_targets() | declared_targets(workspace):

@@ -8,7 +8,7 @@ from vulnbench_dagster.core.errors import BadInput, CellFailed
 from vulnbench_dagster.core.evaluation import Evaluation, now
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import GroundTruth
-from vulnbench_dagster.core.scorecard import Result, Scorecard
+from vulnbench_dagster.core.scorecard import Match, Result, Scorecard
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.proven import proof_statuses, with_proofs
 from vulnbench_dagster.engine.status import current_scorecard
@@ -27,7 +27,26 @@ _COMMON_METRICS = ("tp", "fp", "fn", "tn", "precision", "recall", "f1", "fpr", "
 
 def score(context: Context, evaluation: Evaluation, findings: Sequence[Finding] | None = None) -> Result:
     """`findings` saves reading them back. A scorecard that would be the same is not stored again."""
-    workspace, truth = context.workspace, context.corpus(evaluation.target).truth
+    workspace = context.workspace
+    with workspace.lock(evaluation.evaluation_id):
+        with suppress(CellFailed):  # a judge that does not answer, which the new scorecard then says
+            if current := current_scorecard(context, evaluation):
+                return Result(evaluation, current)
+        result, scored = _scored(context, evaluation, findings)
+        save_labels(workspace, evaluation.target, context.corpus(evaluation.target).truth)
+        save_scorecard(workspace, result, scored.matches, scored.tables)
+        return result
+
+
+def unstored_score(context: Context, evaluation: Evaluation) -> tuple[Result, list[Match]]:
+    result, scored = _scored(context, evaluation, None)
+    return result, scored.matches
+
+
+def _scored(
+    context: Context, evaluation: Evaluation, findings: Sequence[Finding] | None
+) -> tuple[Result, Scored]:
+    truth = context.corpus(evaluation.target).truth
     family = context.family(evaluation.target)
     draft = Scorecard(
         evaluation_id=evaluation.evaluation_id,
@@ -35,6 +54,7 @@ def score(context: Context, evaluation: Evaluation, findings: Sequence[Finding] 
         error=evaluation.error,
         family=family.name,
         policy=family.policy(context.settings.policy),
+        default_policy=family.policy(None),
         label_hash=truth.hash,
         headline=family.headline,
         metrics=dict.fromkeys((*_COMMON_METRICS, family.headline)),
@@ -42,29 +62,23 @@ def score(context: Context, evaluation: Evaluation, findings: Sequence[Finding] 
         scoring_run_id=context.run_id,
         scoring_hash="",
     )
-    with workspace.lock(evaluation.slot):
-        scored = Scored(matches=[], metrics={})
-        try:
-            if current := current_scorecard(context, evaluation):
-                return Result(evaluation, current)
-            wanted = scoring_hash(context, evaluation.target, judged=evaluation.has_result)
-            draft = replace(draft, scoring_hash=wanted)
-            if evaluation.has_result:
-                if findings is None:
-                    findings = load_outcome(workspace, evaluation.evaluation_id).findings
-                task = task_of(context, evaluation, findings)
-                scored = family.score(task)
-                if cwes := evaluation.trace.get("reportable_cwes"):
-                    scored = with_recall_ceiling(scored, family, task, cwes)
-                scored = with_proofs(scored, task.truth.labels, proof_statuses(context, evaluation.target))
-                draft = _filled(draft, scored)
-                draft = replace(draft, intervals=scorecard_intervals(context, evaluation, task, scored))
-        except CellFailed as error:
-            draft = replace(draft, status="failed", error=str(error))
-        save_labels(workspace, evaluation.target, truth)
-        result = Result(evaluation, replace(draft, scored_at=now()))
-        save_scorecard(workspace, result, scored.matches, scored.tables)
-        return result
+    scored = Scored(matches=[], metrics={})
+    try:
+        wanted = scoring_hash(context, evaluation.target, judged=evaluation.has_result)
+        draft = replace(draft, scoring_hash=wanted)
+        if evaluation.has_result:
+            if findings is None:
+                findings = load_outcome(context.workspace, evaluation.evaluation_id).findings
+            task = task_of(context, evaluation, findings)
+            scored = family.score(task)
+            if cwes := evaluation.trace.get("reportable_cwes"):
+                scored = with_recall_ceiling(scored, family, task, cwes)
+            scored = with_proofs(scored, task.truth.labels, proof_statuses(context, evaluation.target))
+            draft = _filled(draft, scored)
+            draft = replace(draft, intervals=scorecard_intervals(context, evaluation, task, scored))
+    except CellFailed as error:
+        draft = replace(draft, status="failed", error=str(error))
+    return Result(evaluation, replace(draft, scored_at=now())), scored
 
 
 def task_of(context: Context, evaluation: Evaluation, findings: Sequence[Finding]) -> Task:
@@ -85,7 +99,7 @@ def task_of(context: Context, evaluation: Evaluation, findings: Sequence[Finding
         files=corpus.all_files,
         knobs=context.knobs(family.knobs, evaluation.target),
         judge=judge,
-        model=_spec_of(context, evaluation.model),
+        model=spec_of(context, evaluation.model),
     )
 
 
@@ -100,7 +114,7 @@ def scorecard_intervals(
     return intervals_of(scored.matches, scored.metrics, whole.family, share)
 
 
-def _spec_of(context: Context, model: str | None) -> str | None:
+def spec_of(context: Context, model: str | None) -> str | None:
     with suppress(BadInput):  # a name that is no longer declared
         return model and find_model(context.workspace, model).spec
     return model

@@ -3,21 +3,27 @@
 The steps, the commands, the sensor, SQL and the report all ask here. Nothing here calls a model or scans.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
 
 from vulnbench_dagster.core.errors import BadInput, NotApplicable, VulnbenchError
 from vulnbench_dagster.core.evaluation import Cell, CellState, Evaluation, State
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.scorecard import Result, Scorecard
+from vulnbench_dagster.corpora.corpus import Corpus
+from vulnbench_dagster.corpora.targets import find_target, without_lost_source
 from vulnbench_dagster.engine import upgrade
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.plan import check_cell
 from vulnbench_dagster.engine.prepare import Prepared, prepare, repeats_of
 from vulnbench_dagster.engine.scan import available_scan
+from vulnbench_dagster.engine.scope import _without_answers
 from vulnbench_dagster.engine.versions import inputs_of, scoring_hash
-from vulnbench_dagster.store.loading import newest_evaluation, newest_first, newest_scorecard
+from vulnbench_dagster.scoring.base import Family
+from vulnbench_dagster.store.loading import load_outcome, newest_evaluation, newest_first, newest_scorecard
 from vulnbench_dagster.store.standing import standing
 
 _CHANGES = {
@@ -31,6 +37,8 @@ _CHANGES = {
     "price": "The model's price changed.",
     "settings": "The kind of answer that the labels ask for changed.",
 }
+_EARLIER_DEFAULTS = {"owasp": "official"}
+"""The default policies of release 0.1, whose scorecards do not say whether theirs was chosen."""
 
 
 def states_of(context: Context, cells: Iterable[Cell]) -> list[CellState]:
@@ -107,6 +115,116 @@ def why_stale(context: Context, prepared: Prepared, evaluation: Evaluation) -> s
     scanned = available_scan(context, prepared.scan) if prepared.scan else None
     is_rescanned = scanned and scanned.scanned_at and scanned.scanned_at > evaluation.evaluated_at
     return "Its scan was made again." if is_rescanned else None
+
+
+def kept_policy(card: Scorecard, family: type[Family]) -> str | None:
+    """The policy that was chosen for it. None where it had the default, and so follows the default."""
+    default = card.default_policy or _EARLIER_DEFAULTS.get(card.family)
+    return card.policy if card.policy != default and card.policy in family.policies else None
+
+
+class Today:
+    """A target's labels and source as they are now, against which its stored results are stale or not."""
+
+    def __init__(self, context: Context, name: str) -> None:
+        self.context, self.name = context, name
+        self.corpus: Corpus | None = None
+        self.paths: list[Path] = []
+        self._problem: str | None = None
+        labels = None
+        try:
+            target = context.targets.get(name) or find_target(context.workspace, name)
+            labels, self.paths = target.ground_truth, list(filter(None, [target.ground_truth, target.source]))
+            if (portable := without_lost_source(target)) is not target:
+                self.context = context.with_targets(portable)
+            self.corpus = self.context.corpus(name)
+        except BadInput as error:
+            # Labels that are gone say nothing against a result. Labels that no longer fit do.
+            self._problem = (
+                f"The labels or the source changed: {error}" if labels and labels.exists() else None
+            )
+
+    def scoring_hash(self, policy: str) -> str:
+        context = self.context.with_settings(policy=policy)
+        return context.opened.once(("scoring", id(self), policy), lambda: scoring_hash(context, self.name))
+
+    def free_family(self, result: Result) -> type[Family] | None:
+        """The family that can score it again at no cost. Labels that moved with the source do not fit it."""
+        if not self.corpus or (self.is_relabelled(result) and self.source_changed(result.evaluation)):
+            return None
+        family = self.context.families[self.corpus.truth.family]
+        return None if family.needs_judge else family
+
+    def why_stale(self, results: Sequence[Result]) -> list[str | None]:
+        """What cannot be read any more is taken to be as the newest result found it."""
+        scored = [each for each in results if each.evaluation.has_result]
+        labels = max(scored, key=lambda each: each.scorecard.scored_at).scorecard.label_hash if scored else ""
+        whole = (
+            each.evaluation for each in scored if each.evaluation.source_hash and not each.evaluation.scope
+        )
+        sources = {
+            each.variant_json.get("blind"): each.source_hash
+            for each in sorted(whole, key=lambda each: each.evaluated_at)
+        }
+
+        def why(result: Result) -> str | None:
+            made = result.evaluation
+            if (changed := self.source_changed(made)) is None and made.source_hash and not made.scope:
+                changed = made.source_hash != sources[made.variant_json.get("blind")]
+            if changed:
+                return "The source has changed since it ran."
+            if result.scorecard.label_hash != (self.corpus.truth.hash if self.corpus else labels):
+                return "The labels have changed since it was scored."
+            return self._problem
+
+        return [why(each) if each.evaluation.has_result else None for each in results]
+
+    def source_changed(self, made: Evaluation) -> bool | None:
+        """None where it cannot be told."""
+        corpus = self.corpus
+        if not (corpus and corpus.root and made.source_hash):
+            return None
+        once = self.context.opened.once
+        if "subset" not in made.variant_json and once(("subset", id(corpus)), lambda: corpus.is_subset):
+            return None
+        return not any(
+            made.source_hash == once(("hash", id(corpus), files), partial(corpus.hash_of, files))
+            for files in self._examined(corpus, made)
+        )
+
+    def _examined(self, corpus: Corpus, made: Evaluation) -> Iterator[tuple[str, ...]]:
+        """The files that its hash may be of."""
+        yield corpus.files
+        yield _without_answers(corpus).files
+        listed = made.scope
+        if not (listed or made.inputs):  # release 0.1 chose its files by other rules
+            listed = tuple(
+                each.unit for each in load_outcome(self.context.workspace, made.evaluation_id).units
+            )
+        if listed and set(listed) <= set(corpus.all_files):
+            yield listed
+
+    def is_relabelled(self, result: Result) -> bool:
+        return bool(self.corpus and result.scorecard.label_hash != self.corpus.truth.hash)
+
+
+def today_of(context: Context, target: str) -> Today:
+    return context.opened.once(("today", target), lambda: Today(context, target))
+
+
+def watched_paths(context: Context, targets: Iterable[str]) -> list[str]:
+    """The files and folders whose change could make a result on these targets stale, or its score."""
+    workspace, package = context.workspace, Path(__file__).parents[1]
+    trees = [workspace.partitions, workspace.plugins, workspace.state / "targets"]
+    paths = set(package.rglob("*.py"))
+    for today in (today_of(context, each) for each in targets):
+        trees += today.paths[:1]
+        paths.update(today.paths)
+        if today.corpus and (root := today.corpus.root):
+            files = [root / each for each in today.corpus.files]
+            paths |= {root, *files, *(each.parent for each in files)}
+    paths.update(trees, *(tree.rglob("[!._]*") for tree in trees))
+    return sorted(map(str, paths))
 
 
 def _state(context: Context, prepared: Prepared | None, slot: str) -> tuple[State, str, float]:

@@ -9,7 +9,6 @@ from pydantic import BaseModel, Field
 from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.comparison import Comparison
 from vulnbench_dagster.reports.contenders import Contender
-from vulnbench_dagster.store.loading import newest_evaluation
 
 _NAMED = 10
 
@@ -109,12 +108,7 @@ def _limited(name: str, value: float, limit: float | None, detail: str, shown: s
 def _finished(result: Contender, bar: Bar) -> Check:
     """Work that was not done must not pass for work that found nothing new."""
     # A good result stands on the leaderboard while its rerun fails. A gate is about the rerun.
-    last = (newest_evaluation(each.workspace, each.evaluation.slot) for each in result.all_results)
-    broken = {
-        each.target
-        for each, shown in zip(last, result.all_results, strict=True)
-        if each and each.evaluation_id != shown.evaluation.evaluation_id and each.status != "complete"
-    }
+    broken = {each.target for each in result.reruns}
     failed = [name for name in bar.targets if name in broken or name in result.failed_on]
     if failed:
         return Check("Finished", "failed", f"The last run of {result.name} failed on {', '.join(failed)}")
@@ -127,5 +121,7 @@ def _finished(result: Contender, bar: Bar) -> Check:
 
 
 def unfinished_units(result: Contender) -> float:
-    units = sum(fmean(each.evaluation.n_units for each in repeats) for repeats in result.scored.values())
-    return round(result.unfinished * units, 1)
+    left = (
+        [(1 - each.coverage) * each.evaluation.n_units for each in them] for them in result.scored.values()
+    )
+    return round(sum(map(fmean, left)), 1)

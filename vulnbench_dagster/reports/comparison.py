@@ -1,15 +1,20 @@
-"""Two contenders, set against each other on the cases that both were scored on."""
+"""Two contenders, set against each other on the cases that both finished."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean
 from typing import Any, Literal
 
 from vulnbench_dagster.reports import figures
-from vulnbench_dagster.reports.contenders import Contender, lined_up, shared_targets
+from vulnbench_dagster.reports.contenders import Contender, finished_by_all, lined_up, shared_targets
 from vulnbench_dagster.stats.intervals import Estimate, difference, scores
-from vulnbench_dagster.stats.items import Item
+from vulnbench_dagster.stats.items import Item, within_targets
 from vulnbench_dagster.stats.significance import ALPHA, holm, mcnemar, permutation_test
+
+Verdict = Literal["a_better", "b_better", "tie"]
+FEWEST_FOR_A_TEST = 6
+"""With fewer targets, even a win on every one is chance more often than one time in twenty."""
 
 
 @dataclass(eq=False)
@@ -18,6 +23,8 @@ class Comparison:
     b: Contender
     family: Sequence["Comparison"] = ()
     """The comparisons that are read together with this one, itself among them."""
+    as_ranked: bool = False
+    """Of the scores in a table, where unfinished work counts as misses. It supports no other claim."""
 
     @property
     def metric(self) -> str:
@@ -25,7 +32,15 @@ class Comparison:
 
     @cached_property
     def items(self) -> list[Item]:
-        return lined_up([self.a, self.b])
+        return (lined_up if self.as_ranked else finished_by_all)([self.a, self.b])
+
+    @cached_property
+    def targets(self) -> list[str]:
+        return self.a.targets if self.as_ranked else shared_targets([self.a, self.b])
+
+    @cached_property
+    def _these(self) -> list[Item]:
+        return within_targets(self.items) if len(self.targets) > 1 else self.items
 
     @cached_property
     def cases(self) -> list[Item]:
@@ -42,12 +57,32 @@ class Comparison:
 
     @cached_property
     def difference(self) -> Estimate | None:
-        """B less A."""
-        return difference(self.items, self.metric) if self.cases else None
+        """B less A, on these targets."""
+        return difference(self._these, self.metric) if self.cases else None
 
     @cached_property
     def difference_p(self) -> float:
-        return permutation_test(self.items, self.metric) if self.cases else 1.0
+        return permutation_test(self._these, self.metric) if self.cases else 1.0
+
+    @cached_property
+    def speaks_in_general(self) -> bool:
+        """Whether there are enough targets to say anything of others like them."""
+        return len(self.targets) > 1 and len({item.cluster for item in self.cases}) >= FEWEST_FOR_A_TEST
+
+    @cached_property
+    def general_difference(self) -> Estimate | None:
+        """B less A on other targets like these, for which whole targets are drawn."""
+        return difference(self.items, self.metric) if self.speaks_in_general else None
+
+    @cached_property
+    def general_p(self) -> float:
+        return permutation_test(self.items, self.metric) if self.speaks_in_general else 1.0
+
+    def left_out(self, side: int) -> int:
+        """The labelled cases that this side finished on the shared targets, and the other did not."""
+        contender = (self.a, self.b)[side]
+        own = replace(contender, results={target: contender.results[target] for target in self.targets})
+        return sum(item.kind != "stray" for item in finished_by_all([own])) - len(self.cases)
 
     def only_correct(self, side: int) -> int:
         return sum(item.correct(side) for item in self.flipped)
@@ -66,26 +101,47 @@ class Comparison:
         family = self.family or [self]
         return holm([getattr(each, p_value) for each in family])[family.index(self)]
 
-    @property
-    def is_significant(self) -> bool:
+    def _verdict(self, gap: Estimate | None, p_value: str) -> Verdict:
         """On a handful of cases the test and the interval can disagree. A claim needs both."""
-        gap = self.difference
-        return gap is not None and not gap.low <= 0 <= gap.high and self._corrected("difference_p") < ALPHA
+        if gap is None or gap.low <= 0 <= gap.high:
+            return "tie"
+        # The correction only raises a p-value, and needs those of the whole family.
+        if getattr(self, p_value) >= ALPHA or (
+            getattr(self, p_value) * len(self.family) >= ALPHA and self._corrected(p_value) >= ALPHA
+        ):
+            return "tie"
+        if min(abs(gap.low), abs(gap.high)) <= self._unplaced(self.a if gap.value > 0 else self.b):
+            return "tie"
+        return "b_better" if gap.value > 0 else "a_better"
+
+    def _unplaced(self, loser: Contender) -> float:
+        """An outage that cannot be set aside case by case must not read as a worse detector either."""
+        if self.as_ranked:
+            return 0
+        return fmean(
+            fmean(each.unfinished.unplaced for each in loser.finished(name)) for name in self.targets
+        )
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """On these targets."""
+        return self._verdict(self.difference, "difference_p")
 
     @property
-    def verdict(self) -> Literal["a_better", "b_better", "tie"]:
-        if not (self.is_significant and self.difference):
-            return "tie"
-        return "b_better" if self.difference.value > 0 else "a_better"
+    def general_verdict(self) -> Verdict | None:
+        """On targets like these. None where they are too few to tell."""
+        if not self.speaks_in_general:
+            return None
+        return "tie" if self.verdict == "tie" else self._verdict(self.general_difference, "general_p")
 
     @property
     def effect(self) -> str:
-        doubt = ", which could be chance" if self.difference and not self.is_significant else ""
+        doubt = ", which could be chance" if self.difference and self.verdict == "tie" else ""
         return figures.change(self.difference) + doubt
 
     def record(self) -> dict[str, Any]:
         score_a, score_b = self.scores
-        targets = shared_targets([self.a, self.b])
+        targets, general = self.targets, self.general_difference
         return {
             "a": self.a.name,
             "b": self.b.name,
@@ -93,6 +149,8 @@ class Comparison:
             "policy": self.a.scorecard.policy,
             "metric": self.metric,
             "n_cases": len(self.cases),
+            "only_a_finished": self.left_out(0),
+            "only_b_finished": self.left_out(1),
             "score_a": score_a,
             "score_b": score_b,
             "difference": self.difference and self.difference.value,
@@ -100,6 +158,9 @@ class Comparison:
             "difference_p_value": self.difference_p,
             "difference_p_holm": self._corrected("difference_p"),
             "verdict": self.verdict,
+            "general_interval": general and list(general[1:]),
+            "general_p_holm": general and self._corrected("general_p"),
+            "general_verdict": self.general_verdict,
             "only_a_correct": self.only_correct(0),
             "only_b_correct": self.only_correct(1),
             "p_value": self.mcnemar_p,
@@ -121,8 +182,8 @@ class Comparison:
         }
 
 
-def against(baseline: Contender, others: Sequence[Contender]) -> list[Comparison]:
+def against(baseline: Contender, others: Sequence[Contender], *, as_ranked: bool = False) -> list[Comparison]:
     """Each of the others against the baseline, with Holm's correction across them."""
     family: list[Comparison] = []
-    family += [Comparison(baseline, other, family) for other in others]
+    family += [Comparison(baseline, other, family, as_ranked) for other in others]
     return family

@@ -1,5 +1,7 @@
 """Numbers, written the same way wherever they are shown."""
 
+from collections.abc import Sequence
+
 from vulnbench_dagster.stats.intervals import Estimate
 
 UNDEFINED = "n/a"
@@ -10,12 +12,22 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def listed(names: Sequence[str], most: int = 8) -> str:
+    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
 def metric(name: str) -> str:
     return _METRICS.get(name, name)
 
 
 def ratio(value: float | None) -> str:
     return UNDEFINED if value is None else f"{value:z.3f}"
+
+
+def share(value: float) -> str:
+    """Nearly all is not shown as all."""
+    return f"{value if value == 1 else min(value, 0.99):.0%}"
 
 
 def count(value: float | None) -> str:

@@ -1,13 +1,14 @@
 """Groups stored results into contenders, and names each by what sets it apart."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.reports.contenders import Contender
 from vulnbench_dagster.reports.stored import Stored
+from vulnbench_dagster.store.standing import Setup, alike
 
 _REPORTS = "reports"
 
@@ -24,9 +25,16 @@ def contenders_of(results: Iterable[Stored]) -> list[Contender]:
     variants: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
     for key, variant in settings.items():
         variants[key[:2]].append(variant)
+    imported = {key for key in groups if next(iter(groups[key].values()))[0].evaluation.is_imported}
+    models = Counter(condition for condition, _ in variants)
+
+    def named(key: tuple[str, str, str]) -> tuple[str, ...]:
+        """An import's own name says enough, unless several models share it."""
+        return key[:1] if key in imported and models[key[0]] == 1 else key[:2]
+
     return [
         Contender(
-            " · ".join(filter(None, [*key[:2], *_distinguishing(settings[key], variants[key[:2]])])),
+            " · ".join(filter(None, [*named(key), *_distinguishing(settings[key], variants[key[:2]])])),
             {target: _same_setup(repeats) for target, repeats in sorted(groups[key].items())},
         )
         for key in sorted(groups)
@@ -71,14 +79,7 @@ def _distinguishing(variant: dict[str, Any], siblings: list[dict[str, Any]]) -> 
 
 
 def _same_setup(repeats: list[Stored]) -> list[Stored]:
-    """Repeats left over from another prompt, source or model digest are no repeats of the newest."""
-
-    def setup(each: Stored) -> tuple[object, ...]:
-        made = each.evaluation
-        return made.source_hash, made.prompt_version, made.ruleset_hash, made.model_identity, made.generation
-
-    newest = max(repeats, key=lambda each: each.evaluation.evaluated_at)
-    kept = [
-        each for each in repeats if setup(each) == setup(newest) or not (each.has_score and newest.has_score)
-    ]
+    kept = alike(
+        repeats, lambda each: Setup.of(vars(each.evaluation) | vars(each.scorecard), has_score=each.has_score)
+    )
     return sorted(kept, key=lambda each: each.evaluation.repeat)

@@ -7,9 +7,11 @@ from dataclasses import replace
 from vulnbench_dagster.core.errors import BadInput, unknown
 from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.reports.contenders import Contender
 from vulnbench_dagster.reports.grouping import contenders_of, setting, settings_of
 from vulnbench_dagster.reports.stored import Stored, current, history
+from vulnbench_dagster.reports.today import as_of_today
 
 PREVIOUS = "previous"
 
@@ -17,8 +19,10 @@ PREVIOUS = "previous"
 def select(
     workspace: Workspace, selectors: Sequence[str], targets: Sequence[str] = (), policy: str | None = None
 ) -> list[Contender]:
-    results = on_targets(history(workspace), targets)
-    found = [_matching(results, selector) for selector in selectors]
+    context, past = Context(workspace), on_targets(history(workspace), targets)
+    found = _as_of_today(context, [_matching(past, selector) for selector in selectors], policy)
+    if not policy and (common := _common_policy(past, found)):
+        found = _as_of_today(context, found, common)
     shared = _same_footing(selectors, found, policy)
     tried = set.intersection(*({each.evaluation.target for each in group} for group in found))
 
@@ -27,10 +31,18 @@ def select(
         is_failure = result.scorecard.status == "failed" and result.evaluation.target in tried
         return result.footing in shared or is_failure
 
-    chosen = [
-        _only(selector, list(filter(counts, group))) for selector, group in zip(selectors, found, strict=True)
-    ]
-    if len({frozenset(each.all_results) for each in chosen}) < len(chosen):
+    chosen = []
+    for selector, group in zip(selectors, found, strict=True):
+        only = _only(selector, list(filter(counts, group)))
+        elsewhere = {each.evaluation.target for each in group if each.has_score} - {
+            each[0] for each in shared
+        }
+        chosen.append(replace(only, elsewhere=tuple(sorted(elsewhere))))
+    runs = {
+        frozenset((each.rerun or each.evaluation).evaluation_id for each in contender.all_results)
+        for contender in chosen
+    }
+    if len(runs) < len(chosen):
         raise BadInput(f"{' and '.join(selectors)} name the same result twice.")
     names = [each.name for each in chosen]
     return [
@@ -50,6 +62,23 @@ def on_targets(results: list[Stored], targets: Sequence[str]) -> list[Stored]:
         if name not in known:
             raise unknown("target", name, known)
     return [each for each in results if not targets or each.evaluation.target in targets]
+
+
+def _as_of_today(context: Context, found: list[list[Stored]], policy: str | None) -> list[list[Stored]]:
+    """All at once, since a result may be stale only beside a newer one."""
+    everyone = sorted((each for group in found for each in group), key=lambda each: each.evaluation.target)
+    renewed = dict(zip(everyone, as_of_today(context, everyone, policy), strict=True))
+    return [[renewed[each] for each in group] for group in found]
+
+
+def _common_policy(past: list[Stored], found: list[list[Stored]]) -> str | None:
+    """Where they were last scored under different ones: the last that all have been scored under."""
+    if len({each.scorecard.policy for group in found for each in group}) == 1:
+        return None
+    ids = [{each.evaluation.evaluation_id for each in group} for group in found]
+    cards = sorted((each.scorecard for each in past), key=lambda card: card.scored_at, reverse=True)
+    held = [[card.policy for card in cards if card.evaluation_id in each] for each in ids]
+    return next((policy for policy in held[0] if all(policy in each for each in held)), None)
 
 
 def _terms(selector: str) -> set[str]:
@@ -78,7 +107,7 @@ def _matching(results: list[Stored], selector: str) -> list[Stored]:
         }
         raise unknown("result", selector, known)
     if PREVIOUS in terms:
-        newest = {each.evaluation.evaluation_id for each in current(found)}
+        newest = {(each.rerun or each.evaluation).evaluation_id for each in current(found)}
         found = [each for each in found if each.evaluation.evaluation_id not in newest]
         if not found:
             raise BadInput(f"{selector}: no evaluation comes before the newest.")
@@ -90,11 +119,11 @@ def _matching(results: list[Stored], selector: str) -> list[Stored]:
 
 def _same_footing(
     selectors: Sequence[str], found: Sequence[list[Stored]], policy: str | None
-) -> set[tuple[str, str, str]]:
-    """The labels and the policy on each target that all have a score on."""
+) -> set[tuple[str, str, str, str]]:
+    """The labels, the policy and the source on each target that all have a score on."""
     scored = [[each for each in group if each.has_score] for group in found]
     footings = [{each.footing for each in group} for group in scored]
-    targets = set.intersection(*({target for target, _, _ in each} for each in footings))
+    targets = set.intersection(*({target for target, *_ in each} for each in footings))
     if not targets:
         where = (f"{name} on {min(each)[0]}" for name, each in zip(selectors, footings, strict=True))
         raise BadInput(f"They share no target, so their labels differ: {', '.join(where)}.")
@@ -108,15 +137,27 @@ def _same_footing(
     policy = usable[-1].scorecard.policy if usable else policy
     chosen = {each.evaluation.target: each.footing for each in usable if each.scorecard.policy == policy}
     if apart := sorted(targets - chosen.keys()):
+        there = [[each for each in group if each.evaluation.target == apart[0]] for group in scored]
+        stale = [
+            f"{name} is stale. {each.stale}"
+            for name, group in zip(selectors, there, strict=True)
+            for each in group
+            if each.stale
+        ]
+        if stale:
+            raise BadInput(
+                f"On {apart[0]} they were not all scored on the same labels and source: {stale[0]} "
+                "Run or score it again, or choose other targets with --target."
+            )
         how = (
             f"{name} has policy {held} and labels {labels[:8]}"
             for name, each in zip(selectors, footings, strict=True)
-            for target, labels, held in sorted(each)
+            for target, labels, held, _ in sorted(each)
             if target == apart[0]
         )
         raise BadInput(
             f"On {apart[0]} they were not all scored on the same labels under {policy or 'the same'} policy: "
-            f"{'; '.join(how)}. `vulnbench rescore` puts them on the same footing."
+            f"{'; '.join(how)}. --policy scores them under one."
         )
     return set(chosen.values())
 

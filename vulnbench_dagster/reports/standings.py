@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
+from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.scorecard import Scorecard
+from vulnbench_dagster.core.standings import Standing
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.targets import known_targets
 from vulnbench_dagster.declarations.axes import declared_models
@@ -41,18 +43,69 @@ class Row:
 class Standings:
     board: Board
     rows: list[Row]
-    notes: list[str]
+    dates: "Dates"
+
+    @property
+    def contenders(self) -> list[Contender]:
+        return [row.contender for row in self.rows if row.contender]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(_notes(self.board, self.contenders, self.dates))
 
     @property
     def problems(self) -> list[str]:
         """Why a result is not complete. A command reports these itself, as they happen."""
         reasons = (
-            f"{each.name}, {card.status.replace('_', ' ')}: {card.error}"
-            for each in (() if self.board.members else self.board.contenders)
+            f"{each.name}, {which}{ended.status.replace('_', ' ')}: {ended.error}"
+            for each in (() if self.board.members else self.contenders)
             for result in each.all_results
-            if (card := result.scorecard).error
+            for which, ended in (("", result.scorecard), ("a later run ", result.rerun))
+            if ended and ended.error
         )
         return list(dict.fromkeys(reasons))
+
+    @property
+    def records(self) -> list[Standing]:
+        return [_record(self.board, row, row.contender) for row in self.rows if row.contender]
+
+    def only(self, conditions: Sequence[str], models: Sequence[str]) -> "Standings":
+        """The rows of these, with the ranks that they have among all."""
+
+        def fits(made: Evaluation) -> bool:
+            return (not conditions or made.condition in conditions) and (not models or made.model in models)
+
+        return replace(
+            self, rows=[row for row in self.rows if not row.contender or fits(row.contender.evaluation)]
+        )
+
+
+def _record(board: Board, row: Row, contender: Contender) -> Standing:
+    made, card, values = contender.evaluation, contender.scorecard, dict(contender.values)
+    is_one = len(contender.all_results) == 1 and not board.members
+    return Standing(
+        target=board.title,
+        n_targets=len(board.members) or 1,
+        detector=contender.name,
+        condition=made.condition,
+        model=made.model,
+        kind=contender.kind,
+        rank=board.rank(contender),
+        tied=len(board.tier_of(contender)) > 1,
+        score=row.score,
+        score_low=row.interval.low if row.interval else None,
+        score_high=row.interval.high if row.interval else None,
+        headline=card.headline,
+        policy=card.policy,
+        status=contender.status,
+        coverage=contender.coverage,
+        repeats=max(map(len, contender.results.values())),
+        stale=bool(contender.stale),
+        cost_usd=values.pop("cost_usd"),
+        usd_per_bug=values.pop("usd_per_bug"),
+        marks=row.marks,
+        metrics=values | card.metrics if is_one else dict.fromkeys(RATIOS.values()) | values,
+    )
 
 
 def columns_of(rows: Sequence[Row]) -> list[str]:
@@ -83,14 +136,14 @@ def standings_of(board: Board, dates: Dates) -> Standings:
             each.name,
             each.value,
             cells_of(each.scorecard, each.values),
-            board.rank(each),
+            f"{'=' * (len(board.tier_of(each)) > 1)}{board.rank(each) or ''}",
             each.score,
             tuple(_marks(board, each, dates)),
             each,
         )
         for each in board.contenders
     ]
-    return Standings(board, rows + list(_baselines(board)), list(_notes(board, dates)))
+    return Standings(board, rows + list(_baselines(board)), dates)
 
 
 def cells_of(card: Scorecard, values: Mapping[str, float | None]) -> dict[str, str]:
@@ -100,9 +153,11 @@ def cells_of(card: Scorecard, values: Mapping[str, float | None]) -> dict[str, s
         values = {**values, "tn": None}
     return {
         **{title: figures.count(values.get(name)) for title, name in COUNTS.items()},
+        "Other class": figures.count(values.get("findings_other_class")),
         **{title: figures.ratio(values.get(name)) for title, name in RATIOS.items() if name not in hidden},
         "Tokens": figures.count(values.get("tokens") or None),
         "Cost": figures.dollars(values.get("cost_usd")),
+        "Per bug": figures.dollars(values.get("usd_per_bug") or None),
     }
 
 
@@ -122,6 +177,8 @@ def _baselines(board: Board) -> Iterator[Row]:
         everything |= {"fp": safe, "tn": 0, "precision": real / (real + safe), BY_CATEGORY: score}
         everything |= {"f1": 2 * real / (2 * real + safe), "fpr": 1 if safe else None}
         nothing |= {"tn": safe, "f1": 0 if real else None, "fpr": 0 if safe else None, BY_CATEGORY: score}
+        if first.values["findings_other_class"] is not None:
+            everything["findings_other_class"] = nothing["findings_other_class"] = 0
         marks = ()
     yield Row(
         "flag everything", everything.get(board.headline), cells_of(first.scorecard, everything), marks=marks
@@ -133,25 +190,32 @@ def _marks(board: Board, contender: Contender, dates: Dates) -> Iterator[str]:
     yield from contender.caveats
     if board.members and len(contender.scored) < len(board.members):
         yield f"{len(contender.scored)} of {len(board.members)} targets"
+    if contender.evaluation.is_imported and any(not each.evaluation.is_imported for each in board.results):
+        yield "imported"
     if board.saw_hints(contender) and "blind=" not in contender.name:
         yield "unblinded"
-    if contender.repeats:
-        yield f"mean of {contender.repeats.count}"
+    if contender.scored and (repeats := max(map(len, contender.results.values()))) > 1:
+        yield f"mean of {repeats}"
     if dates.seen_in_training(contender):
         yield "may know the target"
 
 
-def _notes(board: Board, dates: Dates) -> Iterator[str]:
+def _notes(board: Board, shown: Sequence[Contender], dates: Dates) -> Iterator[str]:
     if any(len(tier) > 1 for tier in board.tiers):
         yield "= marks a tie: a paired test cannot tell the first of these from the last."
-    if any(each.score and each not in board.ranked for each in board.contenders):
-        yield "No rank goes to mock, to an incomplete run, or to a run of a part beside one of the whole."
+    if any(each.score and each not in board.ranked for each in shown):
+        yield "No rank goes to mock, to a sample beside a full run, or to a result on other labels or source."
+    if any(each.score and each.status != "complete" for each in shown):
+        yield "Work that was not finished counts as misses. `compare` tests on the cases that both finished."
+    for member in board.members:
+        if apart := {each.evaluation.condition for each in member.results if each not in member.alike}:
+            yield f"{member.title}: stale results count as not finished ({figures.listed(sorted(apart))})."
     if len(judges := sorted({each.scorecard.scoring.get("judge", "") for each in board.results} - {""})) > 1:
         yield f"Different models judged these ({', '.join(judges)}). `rescore --judge` puts them under one."
     best = board.ranked[0].score if board.ranked else None
     if best and best.low <= 0 and board.headline == BY_CATEGORY:
         yield "No ranked detector is shown to beat flagging everything, or nothing."
-    for each in board.contenders:
+    for each in shown:
         if spread := each.repeats:
             yield (
                 f"{each.name}: {spread.count} repeats score {figures.ratio(spread.lowest)} to "
@@ -164,9 +228,12 @@ def _notes(board: Board, dates: Dates) -> Iterator[str]:
                 f"before the model's training cut-off of {dates.cutoffs[each.evaluation.model]}."
             )
     subjects = defaultdict(list)
-    for each in () if board.members else board.contenders:
-        for note in dict.fromkeys(note for result in each.all_results for note in result.scorecard.notes):
+    for each in shown:
+        notes = [note for result in each.all_results for note in result.scorecard.notes if not board.members]
+        if each.scored and each.scorecard.policy != board.policy:
+            notes.append(f"It could not be scored under {board.policy}, and has {each.scorecard.policy}.")
+        for note in dict.fromkeys(filter(None, [each.stale, *notes])):
             subjects[note].append(each.name)
     for note, names in subjects.items():
         who = ", ".join(names) if len(names) <= _MOST_NAMED else f"{len(names)} detectors"
-        yield note if len(names) == len(board.contenders) else f"{who}: {note}"
+        yield note if len(names) == len(shown) else f"{who}: {note}"

@@ -1,20 +1,24 @@
 """Stored results, whose matches and findings are read only when they are needed."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.findings import Outcome
-from vulnbench_dagster.core.scorecard import Match, Scorecard
+from vulnbench_dagster.core.labels import Label
+from vulnbench_dagster.core.scorecard import Match, MatchOutcome, Scorecard
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.places.roots import line_up
+from vulnbench_dagster.reports.unfinished import Unfinished, unfinished_of
 from vulnbench_dagster.scoring.families import families
 from vulnbench_dagster.stats.items import Run, as_counted
-from vulnbench_dagster.store.loading import load_matches, load_outcome, read_as
+from vulnbench_dagster.store.loading import load_labels, load_matches, load_outcome, read_as
 from vulnbench_dagster.store.log import entries
 from vulnbench_dagster.store.relations.evaluations import EVALUATIONS
 from vulnbench_dagster.store.relations.scores import SCORECARDS
+from vulnbench_dagster.store.standing import standing_and_rerun
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,34 +26,88 @@ class Stored:
     workspace: Workspace
     evaluation: Evaluation
     scorecard: Scorecard
+    rerun: Evaluation | None = None
+    """A later run that went wrong, in whose place this one stands."""
+    stale: str | None = None
+    """What has changed since, that scoring it again for free does not mend."""
+    unstored: list[Match] | None = None
+    """The matches of a scorecard that was made only to be shown."""
 
     @property
     def has_score(self) -> bool:
         return self.scorecard.metrics.get("tp") is not None
 
     @property
-    def footing(self) -> tuple[str, str, str]:
-        """Scores can be set side by side only when they share it."""
-        return self.evaluation.target, self.scorecard.label_hash, self.scorecard.policy
+    def real_bugs(self) -> int:
+        return int(self.scorecard.metrics["tp"] + self.scorecard.metrics["fn"])
+
+    @property
+    def footing(self) -> tuple[str, str, str, str]:
+        """Scores can be set side by side only when they share it: target, labels, policy and source."""
+        source = (self.evaluation.source_hash or "unknown") if self.stale else ""
+        return self.evaluation.target, self.scorecard.label_hash, self.scorecard.policy, source
+
+    @property
+    def coverage(self) -> float:
+        """The share of its units that are ok, and of its labels that a judge ruled on."""
+        if not self.has_score:
+            return 0.0
+        unjudged = (self.scorecard.metrics.get("unjudged") or 0) / (self.real_bugs or 1)
+        return (1.0 if self.evaluation.coverage is None else self.evaluation.coverage) * max(1 - unjudged, 0)
 
     @cached_property
     def matches(self) -> list[Match]:
+        if self.unstored is not None:
+            return self.unstored
         return load_matches(self.workspace, self.scorecard.scorecard_id)
 
     @cached_property
     def outcome(self) -> Outcome:
         return load_outcome(self.workspace, self.evaluation.evaluation_id)
 
-    def run(self, scope: frozenset[str] | None = None) -> Run:
-        """With a scope narrower than the evaluation's own, false alarms outside it are left out."""
+    @cached_property
+    def labels(self) -> list[Label]:
+        return load_labels(self.workspace, self.evaluation.target, self.scorecard.label_hash)
+
+    @cached_property
+    def unfinished(self) -> Unfinished:
+        if self.scorecard.status == "complete":
+            return Unfinished()
+        return unfinished_of(self.outcome.units, self.labels, self.matches)
+
+    @cached_property
+    def _whole(self) -> Run:
         matches = as_counted(self.matches, self.scorecard.family)
-        if not any(match.outcome == "FP" and match.label_id is None for match in matches):
-            return Run(matches)
-        findings = self.outcome.findings
-        if scope is not None and scope != frozenset(self.evaluation.scope or ()):
+        has_strays = any(match.outcome == "FP" and match.label_id is None for match in matches)
+        return Run(matches, self.outcome.findings if has_strays else ())
+
+    def run(self, scope: frozenset[str] | None = None, without: Unfinished | None = None) -> Run:
+        """False alarms outside a narrower scope are left out, and so is all that is in `without`."""
+        matches, findings = self._whole
+        if findings and scope is not None and scope != frozenset(self.evaluation.scope or ()):
             inside = {None, *(index for index, finding in enumerate(findings) if finding.file in scope)}
             matches = [match for match in matches if match.label_id or match.finding_index in inside]
+        if without and (without.labels or without.units):
+            files = line_up((each.file for each in findings if each.file), without.units)
+            lost = {index for index, finding in enumerate(findings) if finding.file in files}
+            matches = [
+                match
+                for match in matches
+                if (
+                    match.label_id not in without.labels
+                    if match.label_id
+                    else match.finding_index not in lost
+                )
+            ]
         return Run(matches, findings)
+
+    @cached_property
+    def of_nothing(self) -> Run:
+        """How a detector that flags nothing fares on its labels."""
+        outcomes: dict[str, MatchOutcome] = {"TP": "FN", "FN": "FN", "FP": "TN", "TN": "TN"}
+        counted = (each for each in self._whole.matches if each.label_id and each.outcome in outcomes)
+        labelled = {each.label_id: each for each in counted}.values()
+        return Run([replace(each, outcome=outcomes[each.outcome], finding_index=None) for each in labelled])
 
 
 def history(workspace: Workspace) -> list[Stored]:
@@ -70,16 +128,18 @@ def history(workspace: Workspace) -> list[Stored]:
 
 
 def current(results: Iterable[Stored]) -> list[Stored]:
-    """Of a history: the newest evaluation of each cell, variant and repeat, under each of its policies."""
-    scorecards: dict[str, dict[str, Stored]] = {}
-    newest = {}
-    for each in results:
-        scorecards.setdefault(each.evaluation.evaluation_id, {})[each.scorecard.policy] = each
-        newest[each.evaluation.slot] = each.evaluation.evaluation_id
-    return [each for evaluation_id in newest.values() for each in scorecards[evaluation_id].values()]
+    """Of a history: the evaluation that stands for each cell, variant and repeat, as it was last scored."""
+    newest = {each.evaluation.evaluation_id: each for each in results}
+    made = (each.evaluation for each in newest.values())
+    return [
+        replace(newest[each.evaluation_id], rerun=rerun)
+        for each, rerun in standing_and_rerun(made, lambda each: each.slot)
+    ]
 
 
 def pooled_metrics(results: Sequence[Stored]) -> dict[str, Any]:
     """Of results on several targets of one family, taken together."""
     family = families(results[0].workspace)[results[0].scorecard.family]
-    return family.pooled([match for each in results for match in each.matches])
+    counts = [each.scorecard.metrics.get("findings_other_class") for each in results]
+    other = {"findings_other_class": None if None in counts else sum(filter(None, counts))}
+    return family.pooled([match for each in results for match in each.matches]) | other

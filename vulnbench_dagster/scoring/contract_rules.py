@@ -15,7 +15,7 @@ NEAR_LINES = 5
 """How far a finding may be from a label that marks a statement and names no function."""
 
 OUTSIDE = "in no case that is being scored"
-_MINOR = "a Slither result of too low an impact to claim a bug"
+_MINOR = "a rule's result of too low an impact to claim a bug"
 
 
 class Rules:
@@ -35,7 +35,7 @@ class Rules:
             self._canonical, self._minor = dasp_class, {"info"}
 
     def class_of(self, finding: Finding) -> str:
-        if finding.tool == "slither" and finding.rule_id and not finding.vuln_class:
+        if self._is_of_a_rule(finding) and finding.rule_id and not finding.vuln_class:
             return self._canonical(class_of_rule(finding.rule_id))
         return self._canonical(finding.vuln_class)
 
@@ -44,11 +44,15 @@ class Rules:
             return None if finding.case_id in self.cases else OUTSIDE
         if not (here := self.labels_at(finding)):
             return OUTSIDE
-        if finding.tool != "slither":
+        if not self._is_of_a_rule(finding):
             return None
         if self._as_litmus and all(_differ(label.contract, finding.contract) for label in here):
             return OUTSIDE
         return _MINOR if finding.severity in self._minor else None
+
+    def _is_of_a_rule(self, finding: Finding) -> bool:
+        """Litmus has its rules for Slither alone. The default goes by the finding, whoever made it."""
+        return finding.tool == "slither" if self._as_litmus else bool(finding.rule_id)
 
     def fitting(self, finding: Finding) -> list[Label]:
         if self._as_litmus:
@@ -60,6 +64,11 @@ class Rules:
                 and not _differ(finding.function, label.function)
             ]
         return [label for label in self.of_its_class(finding) if _is_at(finding, label)]
+
+    def is_of_another_class(self, finding: Finding) -> bool:
+        """Of one that fits no label: it names a class, and the place of a real bug."""
+        here = (label for label in self.labels_at(finding) if label.vulnerable)
+        return bool(self.class_of(finding)) and any(_is_at(finding, label) for label in here)
 
     def labels_at(self, finding: Finding) -> list[Label]:
         return [label for label in self.places.labels_at(finding) if label.label_id in self._in_scope]

@@ -26,6 +26,8 @@ class Item(NamedTuple):
     cluster: str | None = None
     """The case, app or project whose items tend to go right or wrong together."""
     label_id: str | None = None
+    case: str | None = None
+    """In a pool, whose clusters are targets: the cluster that it has within its target, if any."""
 
     def flagged(self, side: int) -> bool:
         return self.flags[side] > 0.5
@@ -49,6 +51,15 @@ def as_counted(matches: Sequence[Match], family: str) -> Sequence[Match]:
         *(match for match in matches if match.outcome == "TP"),
         *(replace(match, outcome="FN") for match in others if match.label_id is not None),
         *(replace(match, outcome="FP", label_id=None) for match in others if match.finding_index is not None),
+    ]
+
+
+def within_targets(items: Sequence[Item]) -> list[Item]:
+    """The items of a pool, for a question about these very targets and not about others like them."""
+    by_case = any(item.case for item in items)
+    return [
+        Item(item.kind, item.flags, item.category, item.case or (str(number) if by_case else None))
+        for number, item in enumerate(items)
     ]
 
 

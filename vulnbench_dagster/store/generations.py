@@ -26,6 +26,8 @@ class Contents:
     prices: str = ""
     """Hash of the user's own prices, at which the calls were costed."""
     cells: list[dict[str, Any]] = field(default_factory=list)
+    stale: dict[str, str] = field(default_factory=dict)
+    standings: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Reads evaluations, scorecards and labels back from the log, which the database may lag behind."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any, TypeVar
@@ -15,6 +16,7 @@ from vulnbench_dagster.store.log import Entry, entries
 from vulnbench_dagster.store.relations.evaluations import EVALUATIONS, FINDINGS, UNITS
 from vulnbench_dagster.store.relations.scores import LABELS, MATCHES, SCORECARDS
 from vulnbench_dagster.store.schema import Relation
+from vulnbench_dagster.store.standing import standing
 
 Row = TypeVar("Row")
 
@@ -40,9 +42,12 @@ def newest_evaluation(workspace: Workspace, slot: str) -> Evaluation | None:
 
 
 def current_evaluations(workspace: Workspace) -> list[Evaluation]:
-    """The newest of each cell, variant and repeat."""
-    newest = {entry.series: entry for entry in entries(workspace, "evaluation")}
-    return [read_as(Evaluation, entry, EVALUATIONS)[0] for entry in newest.values()]
+    """The one that stands for each cell, variant and repeat."""
+    series = defaultdict(list)
+    for entry in reversed(entries(workspace, "evaluation")):
+        series[entry.series].append(entry)
+    read = ((read_as(Evaluation, each, EVALUATIONS)[0] for each in tried) for tried in series.values())
+    return [each for each in map(standing, read) if each][::-1]
 
 
 def load_outcome(workspace: Workspace, evaluation_id: str) -> Outcome:
@@ -53,6 +58,12 @@ def load_outcome(workspace: Workspace, evaluation_id: str) -> Outcome:
 def newest_scorecard(workspace: Workspace, evaluation_id: str) -> Scorecard | None:
     found = entries(workspace, "scorecard", evaluation_id)
     return read_as(Scorecard, found[-1], SCORECARDS)[0] if found else None
+
+
+def scorecards_of(workspace: Workspace, evaluation_id: str) -> list[Scorecard]:
+    return [
+        read_as(Scorecard, each, SCORECARDS)[0] for each in entries(workspace, "scorecard", evaluation_id)
+    ]
 
 
 def current_results(workspace: Workspace) -> list[Result]:

@@ -6,6 +6,7 @@ import shutil
 from collections import defaultdict
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 
 import duckdb
 
@@ -13,6 +14,7 @@ from vulnbench_dagster.core.errors import VulnbenchError
 from vulnbench_dagster.core.evaluation import CellState
 from vulnbench_dagster.core.fingerprint import file_hash, fingerprint
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.store import leaderboard
 from vulnbench_dagster.store.cell_states import saved_states
 from vulnbench_dagster.store.derived import build_derived, literal, read_queries
 from vulnbench_dagster.store.format import claim_format
@@ -24,22 +26,16 @@ from vulnbench_dagster.store.generations import (
     old_folders,
     switch_to,
 )
+from vulnbench_dagster.store.last_look import last_look
 from vulnbench_dagster.store.log import entries
 from vulnbench_dagster.store.parquet import Rows, write_rows
 from vulnbench_dagster.store.relations.cells import CELLS
 from vulnbench_dagster.store.relations.evaluations import MODEL_CALLS
+from vulnbench_dagster.store.relations.scores import STANDINGS
 from vulnbench_dagster.store.schema import Relation, relations
 
 _FILES_AT_ONCE = 500
 _CALLS_AT_ONCE = 2000
-# Of several repeats, the first stands for the cell; `scorecards` has them all.
-_LEADERBOARD = """
-    DELETE FROM leaderboard;
-    INSERT INTO leaderboard SELECT * FROM scorecards WHERE scorecard_id IN (
-        SELECT first(scorecard_id ORDER BY repeat, evaluated_at DESC, scored_at DESC)
-        FROM scorecards GROUP BY target, model, condition, variant
-    ) ORDER BY target, condition, model
-"""
 
 
 def publish(workspace: Workspace, *, force: bool = False) -> Generation:
@@ -70,8 +66,9 @@ def publish(workspace: Workspace, *, force: bool = False) -> Generation:
 
 def _wanted(workspace: Workspace) -> Contents:
     journal, prices = workspace.state / "journal", workspace.resources / "prices.toml"
+    look = last_look(workspace)
     return Contents(
-        schema=fingerprint(relations(), _LEADERBOARD),
+        schema=fingerprint(relations(), leaderboard.VERSION),
         entries=[entry.name for entry in entries(workspace)],
         journal={
             f"{each.parent.name}/{each.name}": each.stat().st_size for each in journal.glob("*/*.jsonl")
@@ -79,6 +76,8 @@ def _wanted(workspace: Workspace) -> Contents:
         queries=read_queries(workspace),
         prices=file_hash(prices) if prices.is_file() else "",
         cells=saved_states(workspace),
+        stale=look.stale,
+        standings=look.standings or [],
     )
 
 
@@ -108,15 +107,11 @@ def _build(workspace: Workspace, path: Path, base: Generation | None, wanted: Co
                 read[segment] = _insert_calls(
                     database, workspace, source, read.get(segment, 0), path.with_suffix(".parquet")
                 )
-        database.execute(f"DELETE FROM {CELLS.name}")
-        if wanted.cells:
-            write_rows(
-                Rows(CELLS, [CellState(**row) for row in wanted.cells]),
-                scratch := path.with_suffix(".parquet"),
-            )
-            _insert(database, CELLS, [str(scratch)])
-            scratch.unlink()
-        database.execute(f"{_LEADERBOARD}; COMMIT")
+        scratch = path.with_suffix(".parquet")
+        _replace(database, Rows(CELLS, [CellState(**row) for row in wanted.cells]), scratch)
+        _replace(database, Rows(STANDINGS, [SimpleNamespace(**row) for row in wanted.standings]), scratch)
+        leaderboard.fill_leaderboard(database, wanted.stale)
+        database.execute("COMMIT")
         errors = build_derived(database, wanted.queries)
         database.execute("CHECKPOINT")
     return Generation(path, wanted, read, errors)
@@ -133,6 +128,14 @@ def create_relation(database: duckdb.DuckDBPyConnection, relation: Relation) -> 
         f"COMMENT ON TABLE {name} IS {literal(relation.comment)}",
     ]
     database.execute(";".join(table + comments))
+
+
+def _replace(database: duckdb.DuckDBPyConnection, rows: Rows, scratch: Path) -> None:
+    database.execute(f"DELETE FROM {rows.relation.name}")
+    if rows.items:
+        write_rows(rows, scratch)
+        _insert(database, rows.relation, [str(scratch)])
+        scratch.unlink()
 
 
 def _insert_entries(database: duckdb.DuckDBPyConnection, workspace: Workspace, names: list[str]) -> None:

@@ -23,7 +23,7 @@ class Selection:
         return {column: values for column, values in vars(self).items() if values}
 
     def evaluations(self, workspace: Workspace) -> list[Evaluation]:
-        """Those named by id, else the newest of each cell, variant and repeat. Never none."""
+        """Those named by id, else the one that stands for each cell, variant and repeat. Never none."""
         named = [load_evaluation(workspace, each) for each in dict.fromkeys(self.evaluation_id)]
         stored = named or current_evaluations(workspace)
         if not stored:

@@ -71,7 +71,8 @@ def test_published_figures(report, cases, expected, fp_per_case, policy):
         ({"file": "mocks/Bank.sol"}, UNSEEN, UNSEEN),
         ({"case_id": "case009"}, UNSEEN, UNSEEN),
         ({"verdict": "not_supported"}, UNSEEN, UNSEEN),
-        ({"tool": "slither", "severity": "low"}, UNSEEN, UNSEEN),
+        ({"tool": "slither", "rule_id": "check", "severity": "low"}, UNSEEN, UNSEEN),
+        ({"tool": "renamed", "rule_id": "check", "severity": "low"}, UNSEEN, FOUND),
         ({"tool": "slither", "contract": "Helper", "line": 40}, WRONG, UNSEEN),
         ({"tool": "slither", "vuln_class": None, "rule_id": "0-1-reentrancy-eth"}, FOUND, FOUND),
         ({"severity": "low"}, FOUND, FOUND),
@@ -112,7 +113,7 @@ def test_twins_tell_a_detector_from_a_pattern():
 def test_smartbugs_by_file_line_and_class(smartbugs):
     def slither(folder, line, check, severity="medium"):
         return Finding(
-            file=f"/sb/dataset/{folder}/x.sol", line=line, vuln_class=check, severity=severity, tool="slither"
+            file=f"/sb/dataset/{folder}/x.sol", line=line, vuln_class=check, severity=severity, rule_id=check
         )
 
     # The first finding is near both labels, and must give way to the second.

@@ -125,3 +125,16 @@ def test_a_note_tells_flagged_decoys_from_the_other_false_alarms_in_fpr(policy):
         "1 of 3 safe decoy(s) are flagged. FPR also counts the 2 false alarm(s) that take no label."
     ]
     assert score([BUG, *decoys], [HIT, on_decoy], policy).notes == score([BUG], strays, policy).notes == []
+
+
+def test_a_neighbouring_cwe_is_named_as_the_cause_of_both_errors():
+    truth = GroundTruth(
+        kind="k", family="located", labels=(Label(label_id="v", file="x.py", line=5, cwes=(22,)),)
+    )
+    scored = Located().score(Task(truth, [Finding(file="x.py", line=5, cwes=(23,))], "strict"))
+    assert [(each.outcome, "neighbouring CWE-23" in each.reason) for each in scored.matches] == [
+        ("FN", True),
+        ("FP", True),
+    ]
+    assert scored.metrics["findings_other_class"] == 1
+    assert any("`related` accepts those" in note for note in scored.notes)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.support.needs import shared_data
@@ -21,11 +23,36 @@ def java():
 
 @pytest.mark.parametrize(
     ("policy", "expected"),
-    [("official", (1248, 167, 773, 552, 0.439646)), ("strict", (1118, 297, 773, 552, 0.348737))],
+    [
+        ("related", (1248, 167, 773, 552, 0.439646)),
+        ("official", (1248, 167, 773, 552, 0.439646)),
+        ("strict", (1118, 297, 773, 552, 0.348737)),
+    ],
 )
 def test_semgrep_on_benchmark_java(java, policy, expected):
     findings = read_report(shared_data("owasp-java/semgrep-1.190.json")).findings
     assert figures(Owasp().score(Task(java, findings, policy)).metrics) == expected
+
+
+def test_alarms_of_other_classes_are_counted(java):
+    findings = read_report(shared_data("owasp-java/semgrep-1.190.json")).findings
+    noise = [Finding(case_id=label.case_id, cwes=(cwe,)) for label in java.labels for cwe in (352, 611, 918)]
+    plain, noisy = (
+        Owasp().score(Task(java, each, "related")).metrics for each in (findings, findings + noise)
+    )
+    assert noisy == plain | {"findings_other_class": plain["findings_other_class"] + 8220}
+
+
+def test_naming_every_class_is_no_skill(java):
+    cwes = tuple({label.cwes[0] for label in java.labels})
+    listed = [
+        Finding(case_id=label.case_id, line=9, cwes=(20, *cwes)) for label in java.labels if label.vulnerable
+    ]
+    repeated = [replace(each, cwes=(cwe,)) for each in listed for cwe in cwes]
+    for findings in (listed, repeated):
+        metrics = Owasp().score(Task(java, findings, "related")).metrics
+        assert (metrics["tp"], metrics["owasp_score"]) == (0, 0)
+        assert metrics["findings_other_class"] >= len(listed)
 
 
 def test_flagging_everything_scores_zero(java):

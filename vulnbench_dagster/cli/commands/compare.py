@@ -8,7 +8,7 @@ from vulnbench_dagster.cli.render.terminal import (
 def command(
     a: str, b: str, /, *more: str, fail_on_regression: bool = False, choice: Choice | None = None
 ) -> int:
-    """Test whether B differs from A, on the cases that both were scored on. Makes no call.
+    """Test whether B differs from A, on the cases that both finished. Makes no call.
 
     Name a result by its tool or condition. Narrow it with commas: `C1,local:qwen3`, `B3,blind=false`,
     `mytool,previous`. An evaluation id works too.
@@ -22,8 +22,8 @@ def command(
     more
         Others to set against it, with Holm's correction across all.
     fail_on_regression
-        Exit 1 when any of them scores significantly below the baseline, failed where it did not, or has no
-        model and lost a real bug. `gate` has more checks.
+        Exit 1 when any of them scores significantly below the baseline, failed or left cases unfinished
+        where it did not, or has no model and lost a real bug. `gate` has more checks.
     """
     from vulnbench_dagster.cli.render.comparison import print_comparisons
 

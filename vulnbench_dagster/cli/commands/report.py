@@ -21,9 +21,9 @@ class ReportOptions:
     target: list[str] = field(default_factory=list)
     """Only these targets."""
     policy: str | None = None
-    """Only the scorecards of this policy."""
+    """Score every result under this policy; by default the one that most results on a target have."""
     mistakes: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None
-    """Most false positives and misses to show with their code; 5000 by default. 0 leaves all code out."""
+    """Most false positives and misses to show with their code; 20000 by default. 0 leaves all out."""
 
 
 def command(*, options: ReportOptions | None = None) -> None:

@@ -18,7 +18,7 @@ class RescoreOptions:
     evaluation: list[str] = field(default_factory=list)
     """These evaluation ids, which need not be the newest."""
     policy: str | None = None
-    """Scoring policy; by default the one that each was last scored under."""
+    """Scoring policy; by default the one that was last chosen for each, else the family's default."""
     ground_truth: Path | None = None
     """Corrected labels that are in another file than before. They become the target's labels."""
     judge: str | None = None

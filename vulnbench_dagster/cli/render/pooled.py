@@ -7,8 +7,9 @@ from typing import Any
 
 from vulnbench_dagster.cli.render.terminal import print_table, printable
 from vulnbench_dagster.reports.stored import Stored, pooled_metrics
+from vulnbench_dagster.reports.today import with_what_stands
 
-_COUNTS = {"TP": "tp", "FP": "fp", "FN": "fn", "TN": "tn"}
+_COUNTS = {"TP": "tp", "FP": "fp", "FN": "fn", "TN": "tn", "Other class": "findings_other_class"}
 _RATIOS = {"Prec": "precision", "Recall": "recall", "F1": "f1", "F2": "f2", "FPR": "fpr"}
 _NAMED_AT_MOST = 8
 _COUNT = re.compile(r"\d+(?= \w+\(s\))")
@@ -17,7 +18,7 @@ _COUNT = re.compile(r"\d+(?= \w+\(s\))")
 def print_pooled(apps: Mapping[str, str | None], results: Sequence[Stored], *, plain: bool = False) -> None:
     """`apps` gives the target of each app that has labels."""
     groups = defaultdict(list)
-    for result in results:
+    for result in with_what_stands(results):
         groups[result.evaluation.condition, result.scorecard.family].append(result)
     for (tool, _), shown in groups.items():
         scored = [result for result in shown if result.scorecard.status != "failed"]
@@ -26,7 +27,7 @@ def print_pooled(apps: Mapping[str, str | None], results: Sequence[Stored], *, p
             [
                 each.evaluation.target,
                 str(each.evaluation.repeat),
-                each.scorecard.status,
+                each.scorecard.status + (f", rerun {each.rerun.status}" if each.rerun else ""),
                 *_numbers(each.scorecard.metrics),
             ]
             for each in shown

@@ -1,6 +1,9 @@
-"""The plain answer to "does the model help, and which wiring works best?"."""
+"""The plain answer to "does the model help, and which wiring works best?".
 
-import re
+Each sentence that sets two results apart reports a test that `compare` repeats.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,11 +17,6 @@ from vulnbench_dagster.reports.standings import Dates
 
 Conditions = Mapping[str, Condition[Any]]
 
-# An imported report does not say whether a model wrote it. Only the name that it was given can.
-_MODEL_NAME = re.compile(
-    r"(?<![a-z])(claude|sonnet|opus|haiku|gpt|gemini|gemma|llama|qwen|deepseek|mistral|grok|kimi|glm|llm)",
-    re.IGNORECASE,
-)
 _VERDICTS = {"b_better": "helps", "a_better": "does worse", "tie": "is not shown to help"}
 
 
@@ -27,64 +25,82 @@ class Answer:
     """For one board."""
 
     verdict: str | None
-    """What the model does. None unless a real model and a scanner were both measured well enough."""
-    sentences: list[str]
+    """What the model does. None unless a real model and a scanner finished the same cases."""
+    paragraphs: dict[str, list[str]]
+    """Sentences, by the question that they answer."""
+
+    @property
+    def sentences(self) -> list[str]:
+        return [sentence for paragraph in self.paragraphs.values() for sentence in paragraph]
 
 
 def answer_of(board: Board, conditions: Conditions, dates: Dates) -> Answer:
-    real = [each for each in board.contenders if each.score and each.is_real]
-    models = _soundest(board, [each for each in real if _uses_model(each)])
-    models = [each for each in models if not board.saw_hints(each)] or models
-    scanners = _soundest(board, [each for each in real if not _uses_model(each)])
-    if not (models and scanners):
-        if not real:
-            return Answer(None, ["Nothing here has a score, other than through mock."])
-        lead = [_leader((models or scanners)[0]), *_runner_up(scanners)]
-        where = "on enough of these" if board.members else "here"
-        missing = f"No {'scanner' if models else 'real model'} has a score {where}."
-        return Answer(None, [*lead, *_wiring(models, conditions), missing])
+    usable = [each for each in board.contenders if not _why_unusable(board, each)]
+    ranked = [each for each in usable if each in board.ranked]
+    models = _ranked_first(board, [each for each in usable if each.uses_model])
+    scanners = _ranked_first(board, [each for each in usable if each.kind == "scanner"])
     # The best model is picked on these same cases, so the test is corrected for all that were tried.
-    best = against(scanners[0], models)[0]
-    theirs, its = best.scores
-    sentences = [
-        f"On the cases that they share, {_scoring(best.b, its)}, against {figures.ratio(theirs)} for "
-        f"{_named(best.a)}, the best scanner: {_gap(best)}.",
-        *_wiring(models, conditions),
-        *_triage(models, scanners, conditions),
-    ]
-    if not best.b.evaluation.model:
-        sentences.append("The report was imported, and counts as a model's by its name.")
-    if dates.seen_in_training(best.b):
-        sentences.append("The model may have seen this code in training.")
-    if _is_unsettled(best):
-        return Answer(None, [*sentences, "The units that were not finished could change this: no verdict."])
-    return Answer(_VERDICTS[best.verdict], sentences)
+    best = against(scanners[0], models)[0] if models and scanners else None
+    if best:
+        helps = [*_model_against_scanner(best, dates), *_triage(models, scanners, conditions)]
+    else:
+        helps = [f"No {'scanner' if models else 'real model'} has a current score here."]
+    if unknown := [each.name for each in usable if not each.kind]:
+        helps.append(f"Nobody has said whether these are scanners or models: {figures.listed(unknown)}.")
+    wirings = [each for each in models if each.evaluation.model == models[0].evaluation.model]
+    has_wirings = len(wirings) > 1 and wirings[0].evaluation.model and wirings != ranked
+    paragraphs = {
+        "Model against scanner": helps,
+        "Best of all": list(_best(board, ranked)),
+        f"Best wiring with {wirings[0].evaluation.model}" if has_wirings else "": (
+            list(_best(board, wirings)) if has_wirings else []
+        ),
+        "Left out": list(_left_out(board, {*ranked, *models, *scanners})),
+    }
+    verdict = _VERDICTS[best.verdict] if best and best.difference else None
+    return Answer(verdict, {question: said for question, said in paragraphs.items() if said})
 
 
 def headline_of(answers: Mapping[str, Answer]) -> str:
     """`answers` are by the title of their board."""
     places = {
-        verdict: titles[0] if len(titles) == 1 else f"{len(titles)} targets"
+        verdict: figures.listed(titles, 3)
         for verdict in _VERDICTS.values()
         if (titles := [title for title, answer in answers.items() if answer.verdict == verdict])
     }
     if not places:
-        return "Not known yet: no target has full results of both a real model and a scanner."
+        return "Not known yet: no target has current results of both a real model and a scanner."
     word = "Not so far" if "helps" not in places else "Yes" if len(places) == 1 else "It depends"
-    return f"{word}: the model {', and '.join(f'{verdict} on {where}' for verdict, where in places.items())}."
+    return f"{word}: the model {'; it '.join(f'{verdict} on {where}' for verdict, where in places.items())}."
 
 
-def _is_unsettled(comparison: Comparison) -> bool:
-    """An outage must not read as a worse model, nor one file that Semgrep cannot parse void a wide gap."""
-    unfinished, gap = max(comparison.a.unfinished, comparison.b.unfinished), comparison.difference
-    return not gap or (unfinished > 0 and max(gap.low, -gap.high) <= unfinished)
+def _why_unusable(board: Board, contender: Contender) -> str | None:
+    made = contender.evaluation
+    reasons = {
+        "No score": not contender.score,
+        "Made or judged by mock": not contender.is_real,
+        "Stale": contender.stale,
+        "Under another policy": contender.scorecard.policy != board.policy,
+        "Unblinded, and run blinded too": board.saw_hints(contender)
+        and any(
+            each.is_blinded
+            and (each.evaluation.condition, each.evaluation.model) == (made.condition, made.model)
+            for each in board.ranked
+        ),
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)
 
 
-def _uses_model(contender: Contender) -> bool:
-    return bool(contender.evaluation.model or _MODEL_NAME.search(contender.evaluation.condition))
+def _left_out(board: Board, used: set[Contender]) -> Iterator[str]:
+    names = defaultdict(list)
+    for each in board.contenders:
+        if each not in used:
+            names[_why_unusable(board, each) or "A sample beside a full run"].append(each.name)
+    return (f"{reason}: {figures.listed(them)}." for reason, them in names.items())
 
 
-def _soundest(board: Board, contenders: list[Contender]) -> list[Contender]:
+def _ranked_first(board: Board, contenders: list[Contender]) -> list[Contender]:
+    """A sample speaks for its kind only where no full run does."""
     return [each for each in contenders if each in board.ranked] or contenders
 
 
@@ -92,48 +108,81 @@ def _named(contender: Contender) -> str:
     return f"{contender.name} ({', '.join(contender.caveats)})" if contender.caveats else contender.name
 
 
-def _scoring(contender: Contender, score: float | None) -> str:
-    metric = figures.metric(contender.scorecard.headline)
-    return f"{_named(contender)} has an {metric} of {figures.ratio(score)}"
-
-
-def _leader(contender: Contender) -> str:
-    return f"{_scoring(contender, contender.value)} (95% interval {figures.interval(contender.score)})."
-
-
-def _gap(comparison: Comparison) -> str:
-    if not comparison.difference:
-        return "they share too few cases for a test"
-    return f"a paired difference of {comparison.effect}"
-
-
-def _runner_up(contenders: Sequence[Contender]) -> Iterator[str]:
-    if len(contenders) > 1:
-        second = against(contenders[0], contenders[1:])[0]
-        yield f"Next is {_named(second.b)} with {figures.ratio(second.b.value)}: {_gap(second)}."
-
-
-def _wiring(models: Sequence[Contender], conditions: Conditions) -> Iterator[str]:
-    """Wirings are compared with the model held fixed: that of the best row."""
-
-    def titled(contender: Contender) -> str:
-        name = contender.evaluation.condition
-        return f"{name} ({conditions[name].title})" if name in conditions else name
-
-    wirings: dict[str, Contender] = {}
-    for each in models:
-        if each.evaluation.model == models[0].evaluation.model:
-            wirings.setdefault(each.evaluation.condition, each)
-    if not wirings:
+def _model_against_scanner(test: Comparison, dates: Dates) -> Iterator[str]:
+    scanner, model = _named(test.a), _named(test.b)
+    if not test.difference:
+        yield f"{model} and {scanner} finished too few of the same cases for a test."
         return
-    best, *others = wirings.values()
-    model = f" with {best.evaluation.model}" if best.evaluation.model else ""
+    theirs, its = map(figures.ratio, test.scores)
+    yield (
+        f"On the {figures.counted(len(test.cases), 'case')} that both finished, {model} has an "
+        f"{figures.metric(test.metric)} of {its}, against {theirs} for {scanner}, the scanner that scores "
+        f"highest: a paired difference of {test.effect}."
+    )
+    if len(test.targets) > 1 and test.verdict != "tie":
+        these, general = f"That is so on these {len(test.targets)} targets", test.general_difference
+        if not general:
+            yield f"{these}, which are too few to say anything of others."
+        else:
+            shown = "and is not shown" if test.general_verdict == "tie" else "and holds"
+            yield f"{these}, {shown} for others like them: {figures.change(general)}."
+    if dates.seen_in_training(test.b):
+        yield "The model may have seen this code in training."
+
+
+def _best(board: Board, contenders: Sequence[Contender]) -> Iterator[str]:
+    if not contenders:
+        return
+    best, *others = contenders
+    score = f"{figures.ratio(best.value)} (95% interval {figures.interval(best.score)})"
     if not others:
-        yield f"Only one wiring was measured{model}."
-    elif tied := [titled(each.b) for each in against(best, others) if each.verdict != "a_better"]:
-        yield f"The best wiring{model} is {titled(best)}, but a test cannot tell it from {', '.join(tied)}."
-    else:
-        yield f"The best wiring{model} is {titled(best)}, significantly ahead of every other."
+        yield f"{_named(best)} has an {figures.metric(board.headline)} of {score}."
+        return
+    yield f"{_named(best)} has the highest {figures.metric(board.headline)} of {len(contenders)}: {score}."
+    tests = against(best, others)
+
+    def those(verdict: str | None) -> list[Contender]:
+        return [each.b for each in tests if (each.verdict if each.difference else None) == verdict]
+
+    def names(verdict: str | None) -> str:
+        return figures.listed([each.name for each in those(verdict)])
+
+    if behind := those("a_better"):
+        whom = names("a_better") if len(behind) < 3 else f"{len(behind)} of the other {len(others)}"
+        yield f"On the cases that both finished, it is significantly ahead of {whom}."
+        if len(board.members) > 1:
+            yield _in_general(tests, len(board.members))
+    if those("b_better"):
+        yield f"On the cases that both finished, it is significantly behind {names('b_better')}."
+    if those(None):
+        yield f"It shares too few finished cases for a test with {names(None)}."
+    if tied := those("tie"):
+        yield f"A test cannot tell it from {names('tie')}."
+        # One that ties only because it finished little is no bargain.
+        whole = [each for each in tied if each.coverage >= best.coverage or each in board.tier_of(best)]
+        yield from _cheapest([best, *whole], [each for each in tied if each not in whole])
+
+
+def _in_general(tests: Sequence[Comparison], targets: int) -> str:
+    ahead = [each for each in tests if each.verdict == "a_better"]
+    if not any(each.speaks_in_general for each in ahead):
+        return f"That is so on these {targets} targets; they share too few to say anything of others."
+    holds = sum(each.general_verdict == "a_better" for each in ahead)
+    return f"For other targets like these {targets}, that is shown against {holds or 'none'} of them."
+
+
+def _cheapest(tied: Sequence[Contender], unfinished: Sequence[Contender]) -> Iterator[str]:
+    """Of two that cost the same, the one with fewer tokens; then the one with the higher score."""
+    known = {each: cost for each in tied if (cost := each.values["cost_usd"]) is not None}
+    if len(tied) > 1 and known:
+        pick = min(known, key=lambda each: (known[each], each.values["tokens"] or 0))
+        among = "of these" if len(known) == len(tied) else "with a known cost"
+        yield f"Choose {pick.name}, the cheapest {among}, at {figures.dollars(known[pick])} a run."
+        if unknown := [each.name for each in tied if each not in known]:
+            yield f"No cost is known for {figures.listed(unknown)}."
+        if unfinished:
+            names = figures.listed([each.name for each in unfinished])
+            yield f"That passes over {names}, which finished less."
 
 
 def _triage(

@@ -23,6 +23,7 @@ from vulnbench_dagster.stats.metrics import BY_CATEGORY
 
 _COLOURS = ("#1f66b0", "#c4560c", "#15805e", "#9b4a96", "#7a6a12", "#b3314b", "#3d7f91", "#5b5fc7")
 _GREY = "#5c6672"
+_GRID = "#e9ecef"
 _MOST_WITH_CATEGORIES = 3
 _STYLE: dict[Any, object] = {
     "svg.fonttype": "none",
@@ -33,8 +34,8 @@ _STYLE: dict[Any, object] = {
     "axes.axisbelow": True,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "grid.color": "#e9ecef",
-} | dict.fromkeys(("axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"), _GREY)
+    "grid.color": _GRID,
+} | dict.fromkeys(("axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color", "text.color"), _GREY)
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,12 @@ class Chart:
 
 
 def colours_of(boards: Iterable[Board]) -> dict[str, str]:
-    """A condition has one colour throughout the page."""
-    names = dict.fromkeys(each.evaluation.condition for board in boards for each in board.contenders)
-    return dict(zip(names, cycle(_COLOURS)))
+    """A condition has one colour throughout the page. Where there are too few for that, a kind has."""
+    kinds = {each.evaluation.condition: each.kind for board in boards for each in board.contenders}
+    if len(kinds) <= len(_COLOURS):
+        return dict(zip(kinds, _COLOURS, strict=False))
+    of_kind = dict(zip(("model", "scanner", "hybrid", None), _COLOURS, strict=False))
+    return {name: of_kind[kind] for name, kind in kinds.items()}
 
 
 def dots_of(colours: Mapping[str, str], board: Board) -> dict[Contender, Dot]:
@@ -120,7 +124,9 @@ def _costs(board: Board, costs: Costs, dots: Mapping[Contender, Dot]) -> Chart:
 
 
 def _history(board: Board, releases: Mapping[str, list[Release]]) -> Chart:
-    chart = Chart("Score across releases", "In the order in which they were first measured.")
+    chart = Chart(
+        "Score across releases", "Each line is one model line or one tool, in the order of its versions."
+    )
     names = list(dict.fromkeys(each.name for series in releases.values() for each in series))
     with _drawing(chart, "", figures.metric(board.headline)) as axes:
         for (title, series), colour in zip(releases.items(), cycle(_COLOURS)):
@@ -132,7 +138,7 @@ def _history(board: Board, releases: Mapping[str, list[Release]]) -> Chart:
             axes.errorbar(places, values, _whiskers(scores), marker="o", color=colour, label=title[:28])
         axes.set_xticks(range(len(names)), [name[-24:] for name in names], rotation=20, ha="right")
         axes.margins(0.12)
-        axes.legend(fontsize=8)
+        axes.legend(fontsize=8, frameon=False)
     return chart
 
 
@@ -161,5 +167,11 @@ def _drawing(chart: Chart, across: str, up: str) -> Iterator[Axes]:
         figure = Figure(figsize=(4.2, 3.1), layout="constrained")
         yield figure.add_subplot(xlabel=across, ylabel=up)
         drawn = io.StringIO()
-        figure.savefig(drawn, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    chart.svg = drawn.getvalue()[drawn.getvalue().index("<svg") :]
+        figure.savefig(
+            drawn,
+            format="svg",
+            transparent=True,
+            metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")),
+        )
+    svg = drawn.getvalue()[drawn.getvalue().index("<svg") :]
+    chart.svg = svg.replace(f": {_GREY}", ": var(--quiet)").replace(f": {_GRID}", ": var(--rule)")

@@ -4,9 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.findings import UnitError
-from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.source import read_source
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.corpus import Corpus, load_corpus
@@ -25,11 +23,6 @@ class Listing:
     first: int
     lines: list[str]
     marked: range
-    file_length: int
-
-    @property
-    def anchor(self) -> str:
-        return f"file-{fingerprint(self.path, self.lines)}"
 
 
 class Code:
@@ -46,16 +39,9 @@ class Code:
                 "The target's source or labels are no longer where they were, so no code is shown."
             )
 
-    def caveat(self, made: Evaluation) -> str | None:
-        if not (self._corpus and self._corpus.root):
-            return self._problem
-        if (
-            made.source_hash
-            and not made.scope
-            and made.source_hash != self._corpus.hash_of(self._corpus.files)
-        ):
-            return "The source has changed since this run, so lines may have moved."
-        return None
+    @property
+    def caveat(self) -> str | None:
+        return None if self._corpus and self._corpus.root else self._problem
 
     def files_of(self, reported: Iterable[str]) -> dict[str, str]:
         return line_up(reported, self._corpus.all_files) if self._corpus else {}
@@ -69,10 +55,10 @@ class Code:
         if not lines:
             return None
         if not line or line > len(lines):
-            return Listing(path, 1, lines[:MOST_LINES], range(0), len(lines))
+            return Listing(path, 1, lines[:MOST_LINES], range(0))
         last = min(max(end_line or line, line), line + _MOST_MARKED)
         first = max(line - _CONTEXT, 1)
-        return Listing(path, first, lines[first - 1 : last + _CONTEXT], range(line, last + 1), len(lines))
+        return Listing(path, first, lines[first - 1 : last + _CONTEXT], range(line, last + 1))
 
     def _read(self, path: str) -> list[str]:
         if path not in self._lines and self._corpus and self._corpus.root and path in self._corpus.all_files:

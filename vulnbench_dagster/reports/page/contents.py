@@ -6,20 +6,19 @@ from datetime import datetime
 from functools import cached_property
 
 from vulnbench_dagster.automation.matrix import declared_cells
-from vulnbench_dagster.core.errors import unknown
 from vulnbench_dagster.core.evaluation import CellState
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.status import states_of
-from vulnbench_dagster.reports.boards import Board, boards_of, pools_of
+from vulnbench_dagster.reports.boards import Board
 from vulnbench_dagster.reports.comparison import Comparison
+from vulnbench_dagster.reports.leaderboard import leaderboard_of
 from vulnbench_dagster.reports.page.answer import Answer, Conditions, answer_of, headline_of
 from vulnbench_dagster.reports.page.changes import Release, blinding_of, releases_of
 from vulnbench_dagster.reports.page.costs import Costs, costs_of
 from vulnbench_dagster.reports.page.heat_map import HeatMap, heat_map_of
-from vulnbench_dagster.reports.selection import on_targets
-from vulnbench_dagster.reports.standings import Dates, Standings, standings_of
-from vulnbench_dagster.reports.stored import Stored, current, history
+from vulnbench_dagster.reports.standings import Standings
+from vulnbench_dagster.reports.stored import Stored
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,14 @@ class Report:
 
     @cached_property
     def results(self) -> list[Stored]:
-        return list(dict.fromkeys(each for section in self.sections for each in section.board.results))
+        return list(
+            dict.fromkeys(
+                each
+                for section in self.sections
+                for board in (section.board, *section.board.members)
+                for each in board.results
+            )
+        )
 
     @property
     def targets(self) -> set[str]:
@@ -65,43 +71,28 @@ class Report:
 
 
 def report_of(context: Context, targets: Sequence[str] = (), policy: str | None = None) -> Report:
-    workspace = context.workspace
-    past = on_targets(history(workspace), targets)
-    results = current(past)
-    if policy and policy not in (policies := {each.scorecard.policy for each in results}):
-        raise unknown("stored policy", policy, policies)
-    boards = _distinct(boards_of(each for each in results if policy in (None, each.scorecard.policy)))
-    pools = pools_of(boards)
-    pooled = {each for pool in pools for each in pool.results}
-    shown = [*(board for board in boards if not pooled.issuperset(board.results)), *pools]
-    titles = [board.title for board in shown]
-    dates, known = Dates.of(workspace), context.conditions
+    workspace, known = context.workspace, context.conditions
+    found = leaderboard_of(context, targets, policy)
     sections = [
         Section(
-            board.title + f", {board.policy}" * (titles.count(board.title) > 1),
-            standings_of(board, dates),
-            answer_of(board, known, dates),
-            heat_map_of(board),
-            costs_of(board),
-            blinding_of(board),
-            releases_of(board, past),
-            [standings_of(member, dates) for member in board.members],
+            table.board.title,
+            table,
+            answer_of(table.board, known, table.dates),
+            heat_map_of(table.board),
+            costs_of(table.board),
+            blinding_of(table.board),
+            releases_of(context, table.board, found.history),
+            list(map(found.table_of, table.board.members)),
         )
-        for board in shown
+        for table in found.main
     ]
     states = states_of(
         context, [cell for cell in declared_cells(context) if not targets or cell.target in targets]
     )
     open_cells = [each for each in states if each.state != "current"]
-    return Report(workspace, sorted(sections, key=lambda each: not each.answer.verdict), known, open_cells)
-
-
-def _distinct(boards: Sequence[Board]) -> list[Board]:
-    """A board that only scores another's evaluations again is left out. Of two alike, the later stays."""
-    held = {board: {each.evaluation.evaluation_id for each in board.results} for board in boards}
-    return [
-        board
-        for place, board in enumerate(boards)
-        if not any(held[board] < held[other] for other in boards[:place])
-        and not any(held[board] <= held[other] for other in boards[place + 1 :])
-    ]
+    return Report(
+        workspace,
+        sorted(sections, key=lambda each: (not each.answer.verdict, not each.members)),
+        known,
+        open_cells,
+    )

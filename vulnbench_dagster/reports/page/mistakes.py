@@ -1,8 +1,6 @@
 """Each false positive and miss, with its code, its findings and the model's replies."""
 
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vulnbench_dagster.core.findings import Finding, Unit
@@ -11,10 +9,8 @@ from vulnbench_dagster.core.scorecard import Match
 from vulnbench_dagster.reports.page.code import Code, Listing
 from vulnbench_dagster.reports.stored import Stored
 from vulnbench_dagster.stats.items import SAME_PLACE_LINES, as_counted
-from vulnbench_dagster.store.loading import load_labels
 from vulnbench_dagster.store.query import query
 
-KINDS = {"FP": "False positives", "FN": "Misses"}
 _MOST_FINDINGS = 5
 _REPLIES = """
     SELECT used.unit, coalesce(call.reply, call.error, '')
@@ -27,6 +23,21 @@ _REPLIES = """
 class Mistake:
     match: Match
     label: Label | None
+    spot: Finding | Label
+    """The false alarm, or the label that was missed."""
+    file: str | None
+
+    @property
+    def line(self) -> int | None:
+        return self.spot.line
+
+    @property
+    def cwe(self) -> str | None:
+        return f"CWE-{self.spot.cwes[0]}" if self.spot.cwes else None
+
+
+@dataclass(frozen=True)
+class Explanation:
     place: str
     findings: list[Finding]
     """The false alarm. For a miss, what was said at its place and did not count."""
@@ -35,27 +46,14 @@ class Mistake:
     trouble: Unit | None
 
 
-def wrong(result: Stored, kind: str) -> list[Match]:
-    matches = as_counted(result.matches, result.scorecard.family)
-    return sorted((each for each in matches if each.outcome == kind), key=lambda each: each.category or "")
-
-
-def fair_share(results: Sequence[Stored], most: int) -> int:
-    """How long each list may be, for all together to hold at most `most` mistakes."""
-    sizes = [len(wrong(each, kind)) for each in results for kind in KINDS]
-    lengths = range(1, max(sizes, default=0) + 1)
-    return bisect_right(lengths, most, key=lambda length: sum(min(size, length) for size in sizes))
-
-
 class Mistakes:
     """Those of one evaluation."""
 
-    def __init__(self, result: Stored, code: Code, most: int) -> None:
+    def __init__(self, result: Stored, code: Code) -> None:
         self.result = result
-        self.caveat = code.caveat(result.evaluation)
+        self.caveat = code.caveat
         self._code = code
-        labels = load_labels(result.workspace, result.evaluation.target, result.scorecard.label_hash)
-        self._labels = {label.label_id: label for label in labels}
+        self._labels = {label.label_id: label for label in result.labels}
         self._findings = result.outcome.findings
         self._files = code.files_of(each.file for each in self._findings if each.file)
         self._troubles = {unit.unit: unit for unit in result.outcome.units if unit.status != "ok"}
@@ -70,29 +68,26 @@ class Mistakes:
         if result.evaluation.n_calls:
             for unit, reply in query(result.workspace, _REPLIES, [result.evaluation.evaluation_id]).rows:
                 self._replies[unit].append(reply)
-
-        found = {kind: wrong(result, kind) for kind in KINDS}
-        self.counts = {kind: len(matches) for kind, matches in found.items()}
-        self.shown = {kind: list(map(self._explain, matches[:most])) for kind, matches in found.items()}
+        matches = as_counted(result.matches, result.scorecard.family)
+        self.found = [self._placed(each) for each in matches if each.outcome in ("FP", "FN")]
 
     def _file_of(self, finding: Finding) -> str | None:
         return self._files.get(finding.file or "", finding.file)
 
-    def _explain(self, match: Match) -> Mistake:
+    def _placed(self, match: Match) -> Mistake:
         label = self._labels.get(match.label_id or "")
         file = (self._code.file_of_label(label.label_id) or label.file) if label else None
-        spot: Finding | Label
         if match.outcome == "FP" and match.finding_index is not None:
-            spot = self._findings[match.finding_index]
-            findings, file = [spot], self._file_of(spot) or file
-        else:
-            spot = label or Finding()
-            findings = self._near(label, file) if label else []
+            alarm = self._findings[match.finding_index]
+            return Mistake(match, label, alarm, self._file_of(alarm) or file or alarm.url)
+        return Mistake(match, label, label or Finding(), file or (label.url if label else None))
+
+    def explain(self, mistake: Mistake) -> Explanation:
+        spot, file = mistake.spot, None if mistake.file == mistake.spot.url else mistake.file
+        findings = [spot] if isinstance(spot, Finding) else self._near(spot, file)
         units = dict.fromkeys(filter(None, [*(each.unit for each in findings), file]))
         where = f"{file}:{spot.line}" if file and spot.line else file
-        return Mistake(
-            match,
-            label,
+        return Explanation(
             " ".join(filter(None, [where, spot.method, spot.url, spot.contract, spot.function])),
             findings,
             self._code.listing(file, spot.line, spot.end_line) if file else None,

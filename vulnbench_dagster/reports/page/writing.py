@@ -1,7 +1,9 @@
-"""Sets the report as Markdown, or as one HTML file that has no script and fetches nothing."""
+"""Sets the report as Markdown, or as one HTML file that fetches nothing and runs no script but its own."""
 
+from base64 import b64encode
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +14,11 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.plumbing import markdown
 from vulnbench_dagster.plumbing.files import check_writable, write_atomically
 from vulnbench_dagster.reports import figures
-from vulnbench_dagster.reports.page.code import Code
 from vulnbench_dagster.reports.page.contents import Report
-from vulnbench_dagster.reports.page.mistakes import KINDS, Mistakes, fair_share
+from vulnbench_dagster.reports.page.explorer import Explorer
 from vulnbench_dagster.reports.standings import columns_of
 
-MOST_MISTAKES = 5000
+MOST_MISTAKES = 20_000
 
 
 def default_paths(workspace: Workspace) -> list[Path]:
@@ -45,23 +46,16 @@ def as_html(report: Report, most_mistakes: int) -> str:
     # Matplotlib is slow to import, and Markdown needs none of it.
     from vulnbench_dagster.reports.page.charts import charts_of, colours_of, dots_of
 
-    scored = [each for each in report.results if each.has_score]
-    code, each_list = cache(partial(Code, report.workspace)), fair_share(scored, most_mistakes)
-    mistakes = {each: Mistakes(each, code(each.evaluation.target), each_list) for each in scored}
-    whole_files = {
-        listing.anchor: listing
-        for each in mistakes.values()
-        for shown in each.shown.values()
-        for mistake in shown
-        if (listing := mistake.listing) and not listing.marked
-    }
+    explorer = Explorer(report, most_mistakes)
+    script = (Path(__file__).with_name("templates") / "explorer.js").read_text(encoding="utf-8")
     return _render(
         "report.html",
         {"autoescape": True},
         report=report,
-        mistakes=mistakes,
-        kinds=KINDS,
-        whole_files=whole_files,
+        mistakes=explorer.data(),
+        name_of=explorer.name_of,
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         charts_of=charts_of,
         dots_of=partial(dots_of, colours_of(section.board for section in report.sections)),
     )
@@ -76,5 +70,6 @@ def _render(template: str, escaping: dict[str, Any], **values: object) -> str:
         keep_trailing_newline=True,
         **escaping,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals |= {"figures": figures, "columns_of": columns_of, **values}
     return environment.get_template(template).render()

@@ -48,7 +48,9 @@ class Contracts(Family):
         metrics: dict[str, Any] = metrics_of(matches, negatives=bool(twins))
         outside = sum(match.reason == OUTSIDE for match in ignored)
         unclassed = sum(not rules.class_of(task.findings[index]) for index in fits)
+        unpaired = (task.findings[index] for index in fits if not fits[index])
         metrics |= {
+            "findings_other_class": sum(map(rules.is_of_another_class, unpaired)),
             "fp_per_case": ratio(metrics["fp"], len(rules.cases)),
             "twin_fpr": ratio(len(twins) - metrics["tn"], len(twins)),
             "duplicates": sum(match.outcome == "duplicate" for match in matches),
@@ -57,7 +59,7 @@ class Contracts(Family):
         }
         notes = {
             f"{outside} finding(s) lie outside the scored cases and do not count.": outside,
-            f"{len(ignored) - outside} low-impact Slither result(s) do not count.": len(ignored) - outside,
+            f"{len(ignored) - outside} low-impact result(s) of rules do not count.": len(ignored) - outside,
             f"{unclassed} finding(s) name no class of contract bug.": unclassed,
         }
         return Scored(

@@ -44,11 +44,18 @@ class Located(Family):
             claims, set_aside = _one_for_each_place(rules, alarms)
             taken = _best_pairs(rules, claims)
         paired = set(taken.values())
+        unpaired = [claim for number, claim in enumerate(claims) if number not in paired]
+        near_misses = {
+            label.label_id: claim.cwe
+            for claim in unpaired
+            for label in claim.neighbours
+            if label.label_id not in taken
+        }
         matches = [
-            _verdict(label, claims[taken[name]] if name in taken else None)
+            _verdict(label, claims[taken[name]] if name in taken else None, near_misses.get(name))
             for name, label in rules.labels.items()
         ]
-        matches += [rules.stray(claim) for number, claim in enumerate(claims) if number not in paired]
+        matches += map(rules.stray, unpaired)
         matches += set_aside
 
         decoys = {name for name, label in rules.labels.items() if not label.vulnerable and _is_scored(label)}
@@ -66,6 +73,8 @@ class Located(Family):
             "alarm(s) that take no label.": has_decoys and strays,
             f"{outside} finding(s) are in a file or on a route that holds no label.": outside,
             f"{without_cwe} finding(s) name no CWE and {fate}.": without_cwe,
+            f"{len(near_misses)} miss(es) have a finding at their place with a neighbouring CWE, which is "
+            "a false alarm too. The policy `related` accepts those.": near_misses,
             f"{duplicates} finding(s) repeat another's place and CWE and do not count.": duplicates,
             f"{at_endpoints} label(s) name only an endpoint, and no finding has a URL.": (
                 at_endpoints and is_static
@@ -74,7 +83,8 @@ class Located(Family):
         return Scored(
             matches=matches,
             metrics=metrics_of(matches, negatives=has_decoys)
-            | {"duplicates": duplicates, "findings_outside": outside, "findings_without_cwe": without_cwe},
+            | {"duplicates": duplicates, "findings_outside": outside, "findings_without_cwe": without_cwe}
+            | {"findings_other_class": len({claim.index for claim in unpaired if claim.is_of_another_class})},
             by_category=breakdown(matches, "category", negatives=has_decoys),
             by_severity=breakdown(matches, "severity", negatives=has_decoys),
             notes=[note for note, applies in notes.items() if applies],
@@ -91,6 +101,16 @@ class _Claim:
     near: list[tuple[int, Label]]
     fits: list[tuple[int, Label]]
     """The scored labels among those near that accept the CWE, each with its distance."""
+
+    @property
+    def is_of_another_class(self) -> bool:
+        return bool(self.cwe and not self.fits and any(_is_scored(label) for _, label in self.near))
+
+    @property
+    def neighbours(self) -> list[Label]:
+        """The real bugs here that it would fit, were a related CWE enough."""
+        here = (label for _, label in self.near if label.vulnerable and _is_scored(label) and not self.fits)
+        return [label for label in here if any(self.cwe in related(cwe) for cwe in label.cwes)]
 
 
 class _Rules:
@@ -131,6 +151,8 @@ class _Rules:
             return "names no CWE"
         if claim.fits:
             return f"fits {claim.fits[0][1].label_id}, which another finding took"
+        if neighbours := claim.neighbours:
+            return f"is at {neighbours[0].label_id}, with the neighbouring CWE-{claim.cwe}"
         if claim.near:
             return f"is at {claim.near[0][1].label_id}, which does not accept CWE-{claim.cwe}"
         if not self.places.is_labelled(claim.finding):
@@ -220,13 +242,15 @@ def _is_scored(label: Label) -> bool:
     return not label.details.get("non_scoring")
 
 
-def _verdict(label: Label, claim: _Claim | None) -> Match:
+def _verdict(label: Label, claim: _Claim | None, neighbour: int | None) -> Match:
     outcome: MatchOutcome
     what = "a real vulnerability" if label.vulnerable else "a safe decoy"
     if not _is_scored(label):
         outcome, reason = "ignored", "a label that counts neither way"
     elif claim:
         outcome, reason = "TP" if label.vulnerable else "FP", f"{what}, flagged as CWE-{claim.cwe}"
+    elif neighbour:
+        outcome, reason = "FN", f"{what}, flagged only as the neighbouring CWE-{neighbour}"
     else:
         outcome, reason = "FN" if label.vulnerable else "TN", f"{what}, with no finding of its own"
     return match_on(outcome, label, claim.index if claim else None, reason)

@@ -1,7 +1,8 @@
 """OWASP Benchmark suites: each case is one cell of the confusion matrix."""
 
 import re
-from collections.abc import Callable, Container
+from collections import defaultdict
+from collections.abc import Callable, Container, Hashable, Sequence
 from statistics import fmean
 from urllib.parse import unquote
 
@@ -18,10 +19,12 @@ from vulnbench_dagster.scoring.translations import officially_fits
 
 # Each policy: does a tool's first CWE stand for the expected one?
 _POLICIES: dict[str, Callable[[str | None, int, int], bool]] = {
+    "related": lambda tool, reported, expected: reported in related(expected),
     "official": officially_fits,
     "strict": lambda tool, reported, expected: reported == expected,
-    "related": lambda tool, reported, expected: reported in related(expected),
 }
+HEDGE = 6
+"""So many unrelated classes at one place say no more than none."""
 
 
 class Owasp(Family):
@@ -51,7 +54,9 @@ class Owasp(Family):
         labels = {label.label_id: label for label in task.truth.labels}
         hits: dict[str, int] = {}
         others: list[Match] = []
-        outside = without_cwe = 0
+        hedges = _hedges(task.alarms(), labels) if task.policy == "related" else set()
+        outside = without_cwe = other_class = 0
+        neighboured = set()
         for index, finding in task.alarms():
             label = labels.get(case_of(finding, labels) or "")
             if label is None:
@@ -60,7 +65,14 @@ class Owasp(Family):
             elif finding.cwe is None:
                 without_cwe += 1
                 others.append(match_on("ignored", label, index, "names no CWE"))
+            elif index in hedges:
+                other_class += not fits(finding.tool, finding.cwe, label.cwes[0])
+                reason = f"one of {HEDGE} or more unrelated classes at one place"
+                others.append(match_on("ignored", label, index, reason))
             elif not fits(finding.tool, finding.cwe, label.cwes[0]):
+                other_class += 1
+                if label.vulnerable and finding.cwe in related(label.cwes[0]):
+                    neighboured.add(label.label_id)
                 reason = f"CWE-{finding.cwe} is not the case's CWE-{label.cwes[0]}"
                 others.append(match_on("ignored", label, index, reason))
             elif hits.setdefault(label.label_id, index) != index:
@@ -74,10 +86,18 @@ class Owasp(Family):
             "fp_per_case": ratio(metrics["fp"], len(cases)),
             "findings_outside": outside,
             "findings_without_cwe": without_cwe,
+            "findings_other_class": other_class,
         }
+        near = len(neighboured - hits.keys())
         notes = {
             f"{outside} finding(s) lie outside the labelled cases and do not count.": outside,
             f"{without_cwe} finding(s) name no CWE and do not count.": without_cwe,
+            f"{other_class} finding(s) name another class than their case's. The suite cannot say whether "
+            "they are right, so they are no part of the score.": other_class,
+            f"{len(hedges)} finding(s) give one place {HEDGE} or more unrelated classes, and flag "
+            "no case.": hedges,
+            f"{near} miss(es) have a finding with a neighbouring CWE, which the policy "
+            "`related` accepts.": near,
             f"owasp_score covers {len(scores)} of {len(by_category)} categories: "
             "the others lack a real or a safe case here.": len(scores) < len(by_category),
         }
@@ -97,6 +117,23 @@ def case_of(finding: Finding, cases: Container[str]) -> str | None:
         return name
     route = re.split(r"[?#;]", finding.url, maxsplit=1)[0] if finding.url else ""
     return next((name for part in reversed(route.split("/")) if (name := stem(part)) in cases), None)
+
+
+def _hedges(alarms: Sequence[tuple[int, Finding]], cases: Container[str]) -> set[int]:
+    """Alarms of the wrong class cost nothing here, so naming every class would pass for knowing the one."""
+    places: dict[Hashable, dict[int, int]] = defaultdict(dict)
+    for index, each in alarms:
+        if each.cwe and (case := case_of(each, cases)):
+            # Many rules of a dynamic scanner fire on every page, which has no lines to tell them apart.
+            places[case, each.line, each.url and (each.parameter, each.rule_id)][index] = each.cwe
+    return {index for named in places.values() if _classes(set(named.values())) >= HEDGE for index in named}
+
+
+def _classes(cwes: set[int]) -> int:
+    """Related CWEs count once."""
+    if len(cwes) < HEDGE:
+        return len(cwes)
+    return sum(not any(other < cwe for other in related(cwe) & cwes) for cwe in cwes)
 
 
 def _verdict(label: Label, hit: int | None) -> Match:

@@ -3,6 +3,7 @@
 from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.labels import Label
 from vulnbench_dagster.core.scorecard import Match, Scorecard
+from vulnbench_dagster.core.standings import Standing
 from vulnbench_dagster.store.relations import CELL_COLUMNS
 from vulnbench_dagster.store.schema import Column, Relation, columns_of
 
@@ -24,6 +25,7 @@ METRIC_COLUMNS = (
     Column("owasp_score", "DOUBLE", "Unweighted mean of youden_j over categories. OWASP suites only."),
     Column("fp_per_case", "DOUBLE", "False alarms for each case."),
     Column("fp_per_tp", "DOUBLE", "False alarms for each real bug found."),
+    Column("findings_other_class", "BIGINT", "Alarms at a labelled place that name another class of bug."),
     Column("labels_proven", "BIGINT", "Labels in scope whose proof holds. Null where none has a proof."),
     Column("judge_agreement", "DOUBLE", "Share of the judge's ballots on which all votes agree."),
     Column("judge_cost_usd", "DOUBLE", "What the judge's calls cost. It is no part of cost_usd."),
@@ -50,7 +52,26 @@ SCORECARDS = Relation(
         *columns_of(Evaluation, without=_NOT_REPEATED),
     ),
 )
-LEADERBOARD = Relation("leaderboard", "The newest scorecard of each cell and variant.", SCORECARDS.columns)
+RATIO_COLUMNS = tuple(
+    each.name for each in METRIC_COLUMNS if each.type == "DOUBLE" and "usd" not in each.name
+)
+LEADERBOARD = Relation(
+    "leaderboard",
+    "The scorecard that stands for each cell and variant. Of repeats, the score, the other ratios and the "
+    "coverage are means, and the rest is the first's.",
+    (
+        *SCORECARDS.columns,
+        Column("repeats", "BIGINT", "How many repeats the score is the mean of. One that failed scores 0."),
+        Column("rerun_error", "VARCHAR", "Why a later run went wrong. This result stands in its place."),
+        Column("stale", "BOOLEAN", "True when the labels or the source have changed since it was scored."),
+        Column("stale_reason", "VARCHAR", "What has changed."),
+    ),
+)
+STANDINGS = Relation(
+    "standings",
+    "The rows of `vulnbench leaderboard`. `vulnbench sql` ranks afresh; another client sees the last look.",
+    columns_of(Standing),
+)
 MATCHES = Relation(
     "matches",
     "Why a label or a finding counted as it did.",

@@ -14,6 +14,7 @@ from vulnbench_dagster.cli.main import application
 from vulnbench_dagster.resources.instance import open_instance
 
 GROUPS = {
+    "baselines": "add_baselines",
     "dataset": "scrape_dataset",
     "models": "add_models",
     "targets": "add_target",

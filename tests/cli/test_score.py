@@ -76,9 +76,9 @@ def test_a_scanner_that_did_not_run_gets_no_score(workspace, labels, tmp_path):
         ("", "is empty"),
         ("Segmentation fault\n", "no report of a known shape. It starts with 'Segmentation fault'"),
         ("file,line,cwe\na/x.py,20,89\nTotal,20,89\n", "line 3: a row of totals"),
-        ({"issues": []}, "no report of a known shape"),
+        ({"issues": [], "status": "crashed"}, "no report of a known shape"),
         ([1, 2], "no report of a known shape"),
-        ("<html></html>", "no report of a known shape"),
+        ("<html></html>", "is a web page"),
         (json.dumps(semgrep_report(HIT))[:-20], "cut off"),
         ('<OWASPZAPReport><site name="a"><alerts>', "cut off"),
         ('file,line,cwe,message\na/x.py,20,89,"half a', "line 2: a quote is misplaced or cut off"),
@@ -96,10 +96,15 @@ def test_a_bad_report_is_refused_with_its_cause(workspace, labels, tmp_path, con
     assert cause in message
 
 
-def test_one_bad_report_in_a_folder_stops_all(workspace, labels, tmp_path):
+def test_one_bad_report_in_a_folder_fails_alone(workspace, labels, tmp_path):
     saved(tmp_path / "out" / "run-1.json", semgrep_report(HIT))
     saved(tmp_path / "out" / "run-2.json", '{"results": [')
-    assert "run-2.json" in refusal(workspace, tmp_path / "out", "--ground-truth", labels)
+    records, ended = scored(workspace, "score", tmp_path / "out", "--ground-truth", labels, expect=1)
+    assert [(each["status"], each["metrics"]["tp"]) for each in records] == [
+        ("complete", 1),
+        ("failed", None),
+    ]
+    assert "run-2.json is not valid JSON" in ended.err
 
 
 def test_a_file_past_the_limit_is_refused_unread(workspace, labels, tmp_path):

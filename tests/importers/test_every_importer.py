@@ -27,7 +27,10 @@ def test_a_report_is_recognised_by_its_own_importer_alone(name):
     ]
 
 
-@pytest.mark.parametrize("name", [name for name in importers() if name != "scabench"])  # that needs a judge
+# ScaBench's needs a judge, two name no CWE, and one no parameter.
+@pytest.mark.parametrize(
+    "name", sorted(importers().keys() - {"scabench", "no-findings", "pmd", "burp-graphql"})
+)
 def test_a_report_finds_its_bug(workspace, tmp_path, name):
     labels = "litmus.json" if name in ("litmus", "slither") else "vuln-list.json"
     report = saved(tmp_path / "report.out", REPORTS[name])

@@ -103,7 +103,7 @@ def test_a_path_may_be_encoded_listed_apart_or_under_a_base():
             originalUriBaseIds={"LIB": {"uri": "lib/", "uriBaseId": "ROOT"}, "ROOT": {"uri": "file:///src/"}},
         )
     )
-    assert [each.file for each in report.findings] == ["my app/x.py", "b/x.py", "lib/x.py"]
+    assert [each.file for each in report.findings] == ["my app/x.py", "b/x.py", "file:///src/lib/x.py"]
 
 
 def test_a_web_result_has_a_url_and_no_file():
@@ -132,3 +132,34 @@ def test_a_run_that_failed_is_not_a_clean_one():
 def test_what_is_refused(runs, version, cause):
     with pytest.raises(BadInput, match=cause):
         read(*runs, version=version)
+
+
+def test_a_message_may_be_a_template_with_arguments():
+    rule = {"messageStrings": {"default": {"text": "{0} reaches {1} in {{braces}}"}}}
+    [finding] = read(run(result(message={"id": "default", "arguments": ["q", "{0}"]}), rule=rule)).findings
+    assert finding.message == "q reaches {0} in {braces}"
+
+
+def test_a_rule_and_its_cwe_may_be_found_by_guid():
+    by_guid = result(rule={"guid": "AB-1"})
+    del by_guid["ruleId"]
+    rule = {"guid": "ab-1", "relationships": [{"target": {"guid": "taxon"}}]}
+    taxonomies = [{"name": "CWE", "taxa": [{"id": "89", "guid": "taxon"}]}]
+    [finding] = read(run(by_guid, rule=rule, taxonomies=taxonomies)).findings
+    assert (finding.rule_id, finding.cwes) == ("r1", (89,))
+
+
+def test_absolute_bases_tell_namesakes_apart():
+    places = [{"physicalLocation": {"artifactLocation": {"uri": "x.py", "uriBaseId": name}}} for name in "AB"]
+    bases = {"A": {"uri": "file:///src/a/"}, "B": {"uri": "file:///src/b"}}
+    report = read(run(*(result(locations=[place]) for place in places), originalUriBaseIds=bases))
+    assert [each.file for each in report.findings] == ["file:///src/a/x.py", "file:///src/b/x.py"]
+
+
+def test_a_tool_that_names_no_cwe_has_the_one_that_its_rule_stands_for():
+    contrast = run(result(ruleId="OPT.JAVA.SEC_JAVA.SqlInjectionRule"), name="Contrast Scan")
+    fortify = run(
+        result(), rule={"name": "Input Validation/SQL Injection/Hibernate"}, name="MicroFocus Fortify"
+    )
+    linked = run(result(), rule={"helpUri": "https://cwe.mitre.org/data/definitions/89.html"})
+    assert [each.cwes for each in read(contrast, fortify, linked).findings] == [(89,)] * 3

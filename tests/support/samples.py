@@ -4,6 +4,7 @@ The reports all say that a/x.py, the route /find or the contract Bank holds one 
 """
 
 from tests.support.audits import project
+from tests.support.company_reports import COMPANY_REPORTS
 from tests.support.contracts import case
 from tests.support.imports import realvuln_entry, realvuln_labels, semgrep_report
 
@@ -12,6 +13,7 @@ _ZAP_PLACE = {"uri": "http://shop/find?q=1", "method": "GET", "param": "q"}
 _CONTRACT = {"type": "contract", "name": "Bank"}
 
 REPORTS = {
+    **COMPANY_REPORTS,
     "bandit": {
         "errors": [{"filename": "a/old.py", "reason": "syntax error"}],
         "metrics": {"_totals": {"nosec": 1}, "a/x.py": {}},
@@ -52,6 +54,7 @@ REPORTS = {
             "extra": {"risk": "High"},
         }
     ],
+    "no-findings": {"version": "1", "results": []},
     "sarif": {
         "version": "2.1.0",
         "runs": [

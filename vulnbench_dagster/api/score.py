@@ -7,6 +7,7 @@ from vulnbench_dagster.api.base import Handle, Names, Place, path_of
 from vulnbench_dagster.api.choosing_targets import Described, without_lost_source
 from vulnbench_dagster.api.results import Results, check_outputs
 from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.evaluation import DetectorKind
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.apps import apps_in
@@ -14,7 +15,8 @@ from vulnbench_dagster.corpora.naming import describe_target
 from vulnbench_dagster.corpora.targets import find_target
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.plan import check_scoring
-from vulnbench_dagster.imports.submissions import Submission, submit_to_apps, submit_to_target
+from vulnbench_dagster.imports.run_facts import RunFacts
+from vulnbench_dagster.imports.submissions import Submission, submit_to_apps, submit_to_target, with_given
 from vulnbench_dagster.store.format import check_format
 
 
@@ -26,6 +28,12 @@ def score(
     ground_truth: Place | None = None,
     target: str | None = None,
     tool: str | None = None,
+    tool_kind: DetectorKind | None = None,
+    model: str | None = None,
+    input_tokens: int | None = None,
+    output_tokens: int | None = None,
+    cost_usd: float | None = None,
+    seconds: float | None = None,
     policy: str | None = None,
     kind: str | None = None,
     source: Place | None = None,
@@ -48,7 +56,20 @@ def score(
     described = Described(
         ground_truth=path_of(ground_truth), source=path_of(source), kind=kind, only=only, name=name
     )
+    amounts = {"input_tokens": input_tokens, "output_tokens": output_tokens, "cost_usd": cost_usd}
+    given = RunFacts.checked({"kind": tool_kind, "model": model, "seconds": seconds, **amounts}, "score")
     apps, submissions = _submit(context, place, tool, target, described)
+    asked = {"report": str(place.absolute()), "tool": tool}
+    return stored_and_scored(context, apps, with_given(submissions, given), asked).write(output, findings_out)
+
+
+def stored_and_scored(
+    context: Context,
+    apps: dict[str, Target | None],
+    submissions: list[Submission],
+    step_config: dict[str, str | None],
+) -> Results:
+    """`step_config` is recorded with the Dagster runs."""
     context = context.with_targets(*filter(None, apps.values()))
     targets = list(dict.fromkeys(each.target for each in submissions))
     check_scoring(context, targets)
@@ -56,13 +77,13 @@ def score(
     from vulnbench_dagster.assets.keys import GROUND_TRUTH, IMPORTED_FINDINGS, IMPORTED_SCORECARD
     from vulnbench_dagster.launcher import run_targets
 
-    step = {"imported__findings": {"config": {"report": str(place.absolute()), "tool": tool}}}
+    step = {"imported__findings": {"config": step_config}}
     assets = [GROUND_TRUTH, IMPORTED_FINDINGS, IMPORTED_SCORECARD]
     results = Results.of_runs(
-        self.folders, run_targets(context, assets, dict.fromkeys(targets, step), submissions)
+        context.workspace, run_targets(context, assets, dict.fromkeys(targets, step), submissions)
     )
     results.apps = {app: each.name if each else None for app, each in apps.items()}
-    return results.write(output, findings_out)
+    return results
 
 
 def _submit(

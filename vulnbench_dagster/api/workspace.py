@@ -19,6 +19,7 @@ class _UseCases:
 
 if TYPE_CHECKING:
     import vulnbench_dagster.api.backfill
+    import vulnbench_dagster.api.baselines
     import vulnbench_dagster.api.catalogue
     import vulnbench_dagster.api.compare
     import vulnbench_dagster.api.datasets
@@ -65,6 +66,7 @@ class Workspace(Handle):
     prompt = _method(lambda: _api.run.prompt)
 
     score = _method(lambda: _api.score.score)
+    add_baselines = _method(lambda: _api.baselines.add_baselines)
 
     rescore = _method(lambda: _api.rescore.rescore)
 

@@ -10,8 +10,10 @@ from pydantic import ValidationError
 from vulnbench_dagster.core.errors import BadInput, explain
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.importers.archives import is_archive, unpacked
 from vulnbench_dagster.importers.base import Document, Importer, Report
 from vulnbench_dagster.importers.fields import NUMBER_LIMIT
+from vulnbench_dagster.importers.unread import why_unread
 from vulnbench_dagster.plugins import discover, with_problems
 from vulnbench_dagster.plumbing.files import read_text
 
@@ -29,7 +31,9 @@ def importers(workspace: Workspace | None = None) -> dict[str, type[Importer]]:
 
 
 def read_report(path: Path, workspace: Workspace | None = None) -> Report:
-    return parse_report(Document(str(path), read_text(path)), workspace)
+    return parse_report(
+        unpacked(path) if is_archive(path) else Document(str(path), read_text(path)), workspace
+    )
 
 
 def parse_report(document: Document, workspace: Workspace | None = None) -> Report:
@@ -46,6 +50,8 @@ def parse_report(document: Document, workspace: Workspace | None = None) -> Repo
             raise BadInput(
                 f"{document.origin} is not a well-formed {name} report: {_cause(error)}."
             ) from error
+    if cause := why_unread(document):
+        raise UnknownShape(f"{document.origin} is {cause}")
     refusal = f"{document.origin} is no report of a known shape.{document.opening} Known: {', '.join(known)}."
     raise with_problems(UnknownShape(refusal), workspace)
 

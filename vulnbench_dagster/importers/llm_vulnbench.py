@@ -20,10 +20,8 @@ class LlmVulnbench(Importer):
 
     def recognises(self, document: Document) -> bool:
         items = document.json
-        return isinstance(items, list) and all(
-            isinstance(item, dict) and "vuln_class" in item and isinstance(item.get("location"), dict)
-            for item in items[:1]
-        )
+        first = items[0] if isinstance(items, list) and items else None
+        return isinstance(first, dict) and "vuln_class" in first and isinstance(first.get("location"), dict)
 
     def read(self, document: Document) -> Report:
         cells: dict[tuple[Any, ...], list[Finding]] = defaultdict(list)

@@ -1,10 +1,17 @@
 """ScaBench's findings file: what its baseline runner writes, and what it asks of other tools."""
 
+import re
 from typing import Any
 
 from vulnbench_dagster.core.findings import Finding, Unit
 from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Importer, Report
-from vulnbench_dagster.importers.fields import CONFIDENCE, line_number, severity
+from vulnbench_dagster.importers.fields import CONFIDENCE, cwes, line_number, severity
+
+_KEYS = {
+    *("id", "title", "description", "severity", "confidence", "status", "reported_by_model"),
+    *("file", "line", "location", "contract", "function", "vulnerability_type", "cwe"),
+}
+_FOREIGN = re.compile("cwe|path|filename|line_?n|start", re.IGNORECASE)
 
 
 class ScaBenchFindings(Importer):
@@ -14,14 +21,16 @@ class ScaBenchFindings(Importer):
         findings = document.fields.get("findings")
         if not isinstance(findings, list):
             return False
-        if findings:
-            first = findings[0]
-            return (
-                isinstance(first, dict)
-                and "case_id" not in first
-                and bool({"title", "description"} & {*first})
-            )
-        return "project" in document.fields
+        if not findings:
+            return "project" in document.fields
+        first = findings[0]
+        if not isinstance(first, dict) or "case_id" in first or not {"title", "description"} & {*first}:
+            return False
+        # Many tools list `findings` with a title. Read as prose, theirs would lose its place and its CWE.
+        is_plain = first.keys() <= _KEYS
+        return is_plain or (
+            "project" in document.fields and not any(map(_FOREIGN.search, first.keys() - _KEYS))
+        )
 
     def read(self, document: Document) -> Report:
         report = document.fields
@@ -32,11 +41,13 @@ class ScaBenchFindings(Importer):
         elif report.get("files_analyzed") == 0 and not findings:
             problems = [Unit(WHOLE_RUN, "failed", "the report says that no file was analysed")]
         stated = int(report.get("total_findings") or len(findings))
+        models = {_text(item.get("reported_by_model")) for item in report["findings"]}
         return Report(
             tool=(_text(report.get("tool")) or self.name).lower(),
             findings=findings,
             project=_text(report.get("project")),
             problems=problems,
+            run={**(report.get("token_usage") or {}), "model": models.pop() if len(models) == 1 else None},
             notes=[]
             if stated == len(findings)
             else [f"The report counts {stated} findings and holds {len(findings)}."],
@@ -55,6 +66,7 @@ def _finding(number: int, item: dict[str, Any]) -> Finding:
         contract=_text(item.get("contract")),
         function=_text(item.get("function")),
         location=_text(item.get("location")),
+        cwes=cwes(item.get("cwe")),
         vuln_class=_text(item.get("vulnerability_type")),
         severity=severity(item.get("severity")),
         confidence=_confidence(item.get("confidence")),

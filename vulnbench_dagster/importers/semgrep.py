@@ -17,7 +17,9 @@ class SemgrepJson(Importer):
             return False
         if results:
             return isinstance(results[0], dict) and "check_id" in results[0]
-        return document.fields.keys().isdisjoint(("generated_at", "metrics"))  # those are Bandit's
+        keys = document.fields.keys()
+        is_bandits = not keys.isdisjoint(("generated_at", "metrics"))
+        return not is_bandits and not keys.isdisjoint(("errors", "paths"))
 
     def read(self, document: Document) -> Report:
         report = document.fields

@@ -1,7 +1,8 @@
-"""Wapiti's `--format json` report."""
+"""Wapiti's JSON and XML reports."""
 
 from typing import Any
 from urllib.parse import urlsplit
+from xml.etree.ElementTree import Element
 
 from vulnbench_dagster.core.findings import Finding, Unit
 from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Importer, Report
@@ -19,7 +20,10 @@ class WapitiJson(Importer):
         return {"classifications", "vulnerabilities", "infos"} <= document.fields.keys()
 
     def read(self, document: Document) -> Report:
-        fields, infos = document.fields, document.fields["infos"]
+        return self._report(document.fields)
+
+    def _report(self, fields: dict[str, Any]) -> Report:
+        infos = fields["infos"]
         target = urlsplit(infos["target"])
         report = Report(
             tool="wapiti",
@@ -39,6 +43,41 @@ class WapitiJson(Importer):
         if repeats := sum(fields.get("suppressed_findings", {}).values()):
             report.notes.append(f"Wapiti left {repeats} repeats of its passive alerts out of its report.")
         return report
+
+
+class WapitiXml(WapitiJson):
+    name = "wapiti-xml"
+
+    def recognises(self, document: Document) -> bool:
+        return document.root_tag == "report" and ">wapiti</info>" in document.text[:4096]
+
+    def read(self, document: Document) -> Report:
+        root = document.xml
+        infos = {info.get("name"): info.text or "" for info in root.iterfind("report_infos/info")}
+        classes = {each.attrib["name"]: each for each in root.iterfind("vulnerabilities/vulnerability")}
+        pages = infos.get("crawledPagesNbr") or infos.get("crawledPages")
+        return self._report(
+            {
+                "infos": {
+                    "target": infos["target"],
+                    "version": infos.get("generatorVersion", ""),
+                    "crawled_pages_nbr": 0 if pages == "0" else None,
+                },
+                "classifications": {
+                    name: {"ref": [title.text for title in each.iterfind("references/reference/title")]}
+                    for name, each in classes.items()
+                },
+                "vulnerabilities": {
+                    name: [_entry(entry) for entry in each.iterfind("entries/entry")]
+                    for name, each in classes.items()
+                },
+                "anomalies": {"all": root.findall("anomalies/anomaly/entries/entry")},
+            }
+        )
+
+
+def _entry(element: Element) -> dict[str, Any]:
+    return {child.tag: child.text for child in element} | {"level": int(element.findtext("level") or -1)}
 
 
 def _finding(origin: str, name: str, classification: dict[str, Any], entry: dict[str, Any]) -> Finding:

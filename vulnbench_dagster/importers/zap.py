@@ -3,9 +3,7 @@
 import re
 from collections.abc import Mapping
 from typing import Any
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml.ElementTree import fromstring
+from xml.etree.ElementTree import Element
 
 from vulnbench_dagster.core.findings import Finding, Unit
 from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Importer, Report
@@ -33,13 +31,10 @@ class ZapXml(Importer):
     name = "zap-xml"
 
     def recognises(self, document: Document) -> bool:
-        return document.first_character == "<" and "<OWASPZAPReport" in document.text[:4096]
+        return document.root_tag == "OWASPZAPReport"
 
     def read(self, document: Document) -> Report:
-        try:
-            root = fromstring(document.text.lstrip())
-        except ParseError as error:
-            raise ValueError(f"it is not valid XML, or is cut off ({error})") from error
+        root = document.xml
         alerts = [
             _children(item)
             | {"instances": [_children(found) for found in item.iterfind("instances/instance")]}
@@ -52,7 +47,9 @@ class ZapJson(Importer):
     name = "zap-json"
 
     def recognises(self, document: Document) -> bool:
-        return "site" in document.fields and any(key.startswith("@") for key in document.fields)
+        keys = document.fields.keys()
+        # GitLab's older DAST reports keep ZAP's keys beside their own.
+        return "site" in keys and "vulnerabilities" not in keys and any(key.startswith("@") for key in keys)
 
     def read(self, document: Document) -> Report:
         sites = document.fields["site"]

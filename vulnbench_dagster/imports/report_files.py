@@ -3,16 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.findings import Unit
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.apps import App
 from vulnbench_dagster.importers import UnknownShape, read_report
-from vulnbench_dagster.importers.base import Report
+from vulnbench_dagster.importers.base import UNNAMED, WHOLE_RUN, Report
+from vulnbench_dagster.imports.run_facts import FACTS_SUFFIX, RunFacts, facts_beside, facts_file
 
-_SUFFIXES = (".json", ".sarif", ".xml", ".csv", ".tsv")
+_SUFFIXES = (".json", ".jsonv2", ".sarif", ".xml", ".fpr", ".fvdl", ".csv", ".tsv")
 _REPEAT = re.compile(r"(run|repeat|rep|trial|seed)?[-_ ]?\d+", re.IGNORECASE)
 
 
@@ -23,8 +26,16 @@ class Found:
     tool: str
     app: App | None
     """None when it names none of the apps."""
+    facts: RunFacts = field(default_factory=RunFacts)
+    fault: BadInput | None = None
+    """Why it could not be used. Its report is then that of a run that failed."""
+    is_named: bool = False
+    """Its file, its folder or its content names the app."""
     joined: tuple[Path, ...] = ()
     """All its files, when it was put together from one for each case."""
+
+    def refused(self, fault: BadInput) -> "Found":
+        return replace(self, report=_failed(str(fault)), fault=fault)
 
 
 @dataclass(frozen=True)
@@ -44,28 +55,27 @@ class ReportFinder:
             paths = [path for path in paths if self._app_named(_folders(path, place))] or paths
         shelves = {path: self._shelf(path, place) for path in paths}
         has_several = len(set(shelves.values())) > 1
-        # Such as run-1.metrics.json beside run-1.json.
-        companions = {
-            kind
-            for path in paths
-            if (kind := Path(path.stem).suffix) and path.with_stem(Path(path.stem).stem) in shelves
-        }
         found = []
         for path in [path for path in paths if shelves[path] == tool] or paths:
-            for report in self._read(path, place, companions):
-                name = shelves[path] if has_several or report.is_anonymous else ""
-                name = name or self._folder_of_repeats(path, report) or report.tool
-                found.append(Found(path, report, name, self._app_of(path, place, report)))
+            for each in self._read(path, place):
+                by_place = shelves[path] or self._folder_of_repeats(path)
+                is_silent = each.tool == UNNAMED and not (has_several and shelves[path])
+                name = by_place if each.report.is_anonymous else (shelves[path] if has_several else "")
+                found.append((replace(each, tool=name or each.tool), is_silent))
+        return self._picked(self._without_strays(found), place, tool)
+
+    def _picked(self, found: list[Found], place: Path, tool: str | None) -> list[Found]:
         if not found:
             raise BadInput(f"{place} holds no report. Files that end in {', '.join(_SUFFIXES)} are read.")
         if tool is None:
             return found
         tools = sorted({each.tool for each in found})
-        if len(tools) > 1 and tool not in tools:
+        if len({each.tool for each in found if not each.fault}) > 1 and tool not in tools:
             raise BadInput(f"{place} holds reports of {', '.join(tools)}. --tool must pick one of them.")
-        return [replace(each, tool=tool) for each in found if each.tool == tool or len(tools) == 1]
+        return [replace(each, tool=tool) for each in found if each.tool == tool or tool not in tools]
 
     def _paths(self, folder: Path) -> list[Path]:
+        """A run's facts stand for the run where it left no report."""
         labels = {app.ground_truth.resolve() for app in self.apps}
         paths = [
             path
@@ -75,31 +85,76 @@ class ReportFinder:
             and not any(part.startswith(".") for part in path.relative_to(folder).parts)
             and path.resolve() not in labels
         ]
+        read_beside = {facts_file(path) for path in paths if not path.name.endswith(FACTS_SUFFIX)}
         # run-10 comes after run-9.
-        return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
+        return sorted(
+            set(paths) - read_beside, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path))
+        )
 
-    def _read(self, path: Path, place: Path, companions: set[str]) -> Iterator[Report]:
+    def _read(self, path: Path, place: Path) -> Iterator[Found]:
+        """In a folder, a report that cannot be read costs only its own run."""
+        draft = Found(path, _failed("the run left no report"), UNNAMED, self._app_of(path, place, None))
         try:
+            draft = replace(draft, facts=facts_beside(path))
+            failure = draft.facts.failure
+            if path.name.endswith(FACTS_SUFFIX):
+                if draft.facts.exit_status:
+                    yield replace(draft, report=_failed(failure)) if failure else draft
+                return
             report = read_report(path, self.workspace)
-        except UnknownShape:
-            is_companion = Path(path.stem).suffix in companions
-            is_summary = not self.is_single and not self._app_of(path, place, None)
-            if path == place or not (is_companion or is_summary):
+            draft = replace(draft, facts=RunFacts.checked(report.run, path).with_given(draft.facts))
+        except BadInput as fault:
+            if path == place:
                 raise
-            if not is_companion:
-                self.say(f"Left out {path}: it is no report of a known shape.")
-        else:
-            yield from report.parts or [report]
+            yield draft.refused(fault)
+            return
+        for part in report.parts or [report]:
+            part.problems += [Unit(WHOLE_RUN, "failed", failure)] if failure else []
+            app = self._app_of(path, place, part)
+            yield replace(draft, report=part, tool=part.tool, app=app, is_named=app is not None)
+
+    def _without_strays(self, found: list[tuple[Found, bool]]) -> list[Found]:
+        """A silent file, which does not show its tool, is of the tool whose reports are named like it.
+
+        A file of an unknown shape that is named like no report is no run at all, such as a summary.
+        """
+        if found and all(each.fault for each, _ in found):
+            raise next(each.fault for each, _ in found if each.fault)
+        tools_by_series = defaultdict(set)
+        for each, is_silent in found:
+            if not (each.fault or is_silent):
+                tools_by_series[self._series(each.path)].add(each.tool)
+        kept = []
+        for each, is_silent in found:
+            series = self._series(each.path)
+            alike = tools_by_series[series]
+            if is_silent and len(alike) == 1:
+                kept.append(replace(each, tool=min(alike)))
+            elif isinstance(each.fault, UnknownShape) and each.tool not in alike:
+                self.say(f"Left out, since {str(each.fault).partition(' Known: ')[0]}")
+            else:
+                kept.append(
+                    replace(each, tool=series) if each.fault and each.tool == UNNAMED and series else each
+                )
+        return kept
+
+    def _series(self, path: Path) -> str:
+        """What is left of a file's name without the app, the case and the repeat."""
+        if _stem(path) in self.cases:
+            return ""
+        words = f"-{_plain(_stem(path))}-"
+        for name in sorted(self._apps_by_name, key=len, reverse=True):
+            words = words.replace(f"-{name}-", "-")
+        return "-".join(word for word in words.split("-") if word and not _REPEAT.fullmatch(f"{word}0"))
 
     def _shelf(self, path: Path, place: Path) -> str:
         """The folders on the way to a report that name no app, case or repeat. They name its tool."""
         return "/".join(filter(self._may_name_a_tool, _folders(path, place)))
 
-    def _folder_of_repeats(self, path: Path, report: Report) -> str:
+    def _folder_of_repeats(self, path: Path) -> str:
         """`sonnet/run-1.json` is Sonnet's, in whoever's format it is written."""
         folder = path.resolve().parent.name
-        is_named = report.is_anonymous and _REPEAT.fullmatch(path.stem) and self._may_name_a_tool(folder)
-        return folder if is_named else ""
+        return folder if _REPEAT.fullmatch(_stem(path)) and self._may_name_a_tool(folder) else ""
 
     def _may_name_a_tool(self, folder: str) -> bool:
         return not (self._app_named([folder]) or folder in self.cases or _REPEAT.fullmatch(folder))
@@ -112,26 +167,41 @@ class ReportFinder:
             return None
         # As in semgrep-pygoat.json. The longest name wins, since one app's name may hold another's.
         words = f"-{_plain(path.stem)}-"
-        held = [(len(name), app.name) for app in self.apps for name in _names(app) if f"-{name}-" in words]
-        return self._app_named([max(held)[1]] if held else path.absolute().parent.parts[:-3:-1])
+        held = [name for name in self._apps_by_name if f"-{name}-" in words]
+        return self._app_named([max(held, key=len)] if held else path.absolute().parent.parts[:-3:-1])
 
     def _app_named(self, names: Sequence[str]) -> App | None:
-        return next((app for name in names for app in self.apps if _plain(name) in _names(app)), None)
+        return next(filter(None, (self._apps_by_name.get(_plain(name)) for name in names)), None)
+
+    @cached_property
+    def _apps_by_name(self) -> dict[str, App]:
+        return {_plain(name): app for app in reversed(self.apps) for name in (app.name, *app.aliases)}
 
 
-def by_app_and_tool(found: Sequence[Found]) -> dict[tuple[App | None, str], list[Found]]:
+def by_detector(found: Sequence[Found]) -> dict[tuple[App | None, str, str | None], list[Found]]:
+    """By app, tool and model. A run that names no model has its tool's, if that has only one."""
+    models: dict[str, set[str]] = defaultdict(set)
+    for each in found:
+        models[each.tool].update(filter(None, [each.facts.model]))
     groups = defaultdict(list)
     for each in found:
-        groups[each.app, each.tool].append(each)
+        model = min(models[each.tool]) if len(models[each.tool]) == 1 else each.facts.model
+        groups[each.app, each.tool, model].append(
+            replace(each, facts=each.facts.with_given(RunFacts(model=model)))
+        )
     return groups
+
+
+def _failed(cause: str) -> Report:
+    return Report(tool=UNNAMED, is_anonymous=True, findings=[], problems=[Unit(WHOLE_RUN, "failed", cause)])
 
 
 def _folders(path: Path, place: Path) -> tuple[str, ...]:
     return path.relative_to(place).parts[:-1]
 
 
-def _names(app: App) -> list[str]:
-    return [_plain(name) for name in (app.name, *app.aliases)]
+def _stem(path: Path) -> str:
+    return facts_file(path).name.removesuffix(FACTS_SUFFIX)
 
 
 def _plain(name: str) -> str:

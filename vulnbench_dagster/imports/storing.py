@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.evaluation import Evaluation
@@ -17,7 +18,9 @@ from vulnbench_dagster.engine.records import of_outcome
 from vulnbench_dagster.engine.score import score
 from vulnbench_dagster.engine.versions import RELEASE, readers_version
 from vulnbench_dagster.importers.base import WHOLE_RUN, Report
-from vulnbench_dagster.imports.submissions import Submission, holds_labelled_files
+from vulnbench_dagster.imports.belonging import holds_labelled_files
+from vulnbench_dagster.imports.run_facts import AMOUNTS
+from vulnbench_dagster.imports.submissions import Submission
 from vulnbench_dagster.store.loading import newest_evaluation
 from vulnbench_dagster.store.saving import save_evaluation
 
@@ -35,11 +38,16 @@ def store_submission(context: Context, submission: Submission) -> Evaluation:
     corpus, report = context.corpus(target), submission.report
     kept = [_keep(context.workspace, path) for path in submission.paths]
     units, notes = _units(corpus, report, submission.scope)
+    facts, credit = submission.facts, submission.published.get("credit")
+    known: dict[str, Any] = {name: getattr(facts, name) for name in AMOUNTS}
+    known["kind"] = facts.kind_of(submission.tool, report)
+    if facts.failure and facts.cost_usd == 0 and not facts.input_tokens:
+        notes.append("The run failed and records no tokens, so it may have cost more than its $0.")
     outcome = Outcome(report.findings, units)
     source_hash = corpus.hash_of(corpus.files)
     evaluation = Evaluation(
         target=target,
-        model=None,
+        model=facts.model,
         condition=submission.tool,
         variant=fingerprint(variant),
         variant_json=variant,
@@ -47,23 +55,21 @@ def store_submission(context: Context, submission: Submission) -> Evaluation:
         is_mock=report.is_mock,
         is_sample=submission.scope is not None,
         scope=submission.scope,
-        input_tokens=None,
-        output_tokens=None,
-        cost_usd=None,
-        seconds=None,
         model_seconds=None,
-        notes=(*report.notes, *notes),
+        notes=(*report.notes, *notes, *filter(None, [credit])),
         trace={
             "reports": [str(path.absolute()) for path in submission.paths],
             "raw_output": kept,
             "suppressed": report.suppressed,
+            **({"credit": credit, "blinded": False} if credit else {}),
         },
         dagster_run_id=context.run_id,
         source_hash=source_hash,
         tool_versions={report.tool: report.version, "vulnbench": RELEASE},
         inputs_hash=fingerprint(
-            kept, report.tool, len(report.findings), source_hash, readers_version(context.workspace)
+            kept, report.tool, len(report.findings), source_hash, _readers_version(context), known, credit
         ),
+        **known,
         **of_outcome(outcome),
     )
     if not report.findings and Unit(WHOLE_RUN, "failed") in [replace(unit, reason=None) for unit in units]:
@@ -79,6 +85,10 @@ def store_submission(context: Context, submission: Submission) -> Evaluation:
             )
         save_evaluation(context.workspace, evaluation, outcome)
     return evaluation
+
+
+def _readers_version(context: Context) -> str:
+    return context.opened.once("readers", lambda: readers_version(context.workspace))
 
 
 def _keep(workspace: Workspace, path: Path) -> str:
@@ -97,7 +107,9 @@ def _kept_as(path: Path) -> str:
 def _units(corpus: Corpus, report: Report, scope: Sequence[str] | None) -> tuple[list[Unit], list[str]]:
     """What the tool examined, and notes on it. Trouble in a file that no detector is given costs nothing."""
     aside = _not_examined(corpus, [problem.unit for problem in report.problems])
-    units = {path: Unit(path) for path in report.scanned or [WHOLE_RUN] if path not in aside}
+    troubled = sorted({problem.unit for problem in report.problems} - aside - {WHOLE_RUN})
+    examined = report.scanned or _other_labelled_files(corpus, troubled) or [WHOLE_RUN]
+    units = {path: Unit(path) for path in examined if path not in aside}
     units |= {problem.unit: problem for problem in report.problems if problem.unit not in aside}
     unseen = _labels_unseen(corpus, report.scanned or (), scope)
     notes = {
@@ -110,6 +122,16 @@ def _units(corpus: Corpus, report: Report, scope: Sequence[str] | None) -> tuple
         ),
     }
     return list(units.values()), [note for note, applies in notes.items() if applies]
+
+
+def _other_labelled_files(corpus: Corpus, troubled: Sequence[str]) -> list[str]:
+    """A report may list only the files that went wrong. Alone, they would read as nearly all of the work."""
+    try:
+        hit = corpus.label_format.place(corpus.truth, troubled)
+    except BadInput:
+        return []
+    others = (label.file or label.case_id for label in corpus.truth.labels if label.label_id not in hit)
+    return sorted(set(filter(None, others))) if hit else []
 
 
 def _labels_unseen(corpus: Corpus, scanned: Sequence[str], scope: Sequence[str] | None) -> int:

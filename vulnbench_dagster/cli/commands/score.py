@@ -1,5 +1,6 @@
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from cyclopts import Parameter
 
@@ -15,6 +16,18 @@ class ScoreOptions:
     """A target that the workspace knows, in place of --ground-truth."""
     tool: str | None = None
     """Name of the tool; by default the one in the report. Picks one where a folder holds several."""
+    tool_kind: Literal["scanner", "model", "hybrid"] | None = None
+    """What the tool is. Without it, unknown unless the report or a file beside it says."""
+    model: str | None = None
+    """The model that the tool used."""
+    input_tokens: int | None = None
+    """Input tokens of the tool's run, cached ones too."""
+    output_tokens: int | None = None
+    """Output tokens of the tool's run."""
+    cost_usd: float | None = None
+    """What the tool's run cost."""
+    seconds: float | None = None
+    """How long the tool's run took."""
     policy: str | None = None
     """Scoring policy; by default that of the labels' family."""
     kind: str | None = None

@@ -3,9 +3,11 @@
 import os
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from vulnbench_dagster.store.parquet import Rows, read_rows, write_rows
 from vulnbench_dagster.store.schema import Relation
 
 ABRIDGED = "abridged"
+_SETTLED_SECONDS = 2.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,13 +117,31 @@ def discard(workspace: Workspace, path: Path) -> None:
 def entries(workspace: Workspace, kind: str = "", series: str = "", id: str = "") -> list[Entry]:
     """Oldest first."""
     check_format(workspace)
-    log = workspace.state / "log"
-    names = os.listdir(log) if log.is_dir() else []  # noqa: PTH208 (a Path for each name is slow)
-    for part in filter(None, [kind, series, id]):
-        names = [name for name in names if f".{part}" in name]
-    fields = ((name, name.split(".")) for name in sorted(names))
+    if not (log := workspace.state / "log").is_dir():
+        return []
+    status, part = log.stat(), id or series or kind
+    # File times are coarse: a folder that has just changed can change again and keep its time.
+    if time.time() - status.st_mtime < _SETTLED_SECONDS:
+        found = _listed(log, part)
+    else:
+        found = _index(log, (status.st_mtime_ns, status.st_ctime_ns, status.st_nlink)).get(part, [])
     return [
-        Entry(log, name)
-        for name, parts in fields
-        if len(parts) == 4 and parts[0].isdigit() and kind in ("", parts[1]) and series in ("", parts[2])
+        each
+        for each in found
+        if kind in ("", each.kind) and series in ("", each.series) and id in ("", each.id)
     ]
+
+
+@lru_cache(maxsize=2)
+def _index(log: Path, _version: object) -> dict[str, list[Entry]]:
+    """By kind, by series and by id, so that a look-up does not grow with the log."""
+    index = defaultdict(list)
+    for entry in _listed(log):
+        for part in {"", *entry.name.split(".")[1:]}:
+            index[part].append(entry)
+    return index
+
+
+def _listed(log: Path, part: str = "") -> list[Entry]:
+    names = sorted(name for name in os.listdir(log) if part in name)  # noqa: PTH208 (a Path for each is slow)
+    return [Entry(log, name) for name in names if name.count(".") == 3 and name.partition(".")[0].isdigit()]

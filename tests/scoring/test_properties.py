@@ -9,6 +9,7 @@ import pytest
 from tests.support.contracts import case, truth_of, write_cases
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import GroundTruth, Label
+from vulnbench_dagster.core.pairs import SIDES
 from vulnbench_dagster.corpora.corpus import Corpus
 from vulnbench_dagster.corpora.labels import label_formats
 from vulnbench_dagster.scoring.base import Task
@@ -127,3 +128,21 @@ def test_a_name_moves_no_score_on_contracts(tmp_path):
         ]
         first, *others = scores_by_name(truth, findings)
         assert others == [first] * 4
+
+
+def test_a_name_moves_no_score_on_pairs():
+    dice, files = random.Random(1), [f"cve@00000000/{side}/a.js" for side in SIDES]
+    details = {"repository": "r", "derived": False, "also_at": []}
+    place = {"case_id": "cve", "line": 20, "end_line": 20, "cwes": (22,), "details": details}
+    labels = [Label(label_id=file, file=file, vulnerable=file == files[0], **place) for file in files]
+    truth = GroundTruth(kind="pairs", family="pairs", labels=tuple(labels))
+    found = set()
+    for _ in range(WORLDS):
+        findings = [
+            Finding(file=dice.choice(files), line=dice.randint(1, 40), cwes=(dice.choice([22, 23, 35, 89]),))
+            for _ in range(dice.randint(1, 4))
+        ]
+        first, *others = scores_by_name(truth, findings)
+        assert others == [first] * 4
+        found.add(first["youden_j"])
+    assert found == {-1, 0, 1}

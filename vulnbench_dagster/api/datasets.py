@@ -1,13 +1,16 @@
-"""The three `dataset` commands."""
+"""The `dataset` commands."""
 
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
 from vulnbench_dagster.api.arguments import checked, context_of
 from vulnbench_dagster.api.base import Handle, Names, Place, path_of
+from vulnbench_dagster.corpora.pairs.declared import is_remote
 from vulnbench_dagster.datasets.steps.base import Step, Summary
 from vulnbench_dagster.datasets.steps.checking_out import CheckingOut
 from vulnbench_dagster.datasets.steps.curating import Curating
+from vulnbench_dagster.datasets.steps.pairing import Pairing
 from vulnbench_dagster.datasets.steps.scraping import Scraping
 from vulnbench_dagster.store.format import check_format
 
@@ -58,6 +61,38 @@ def checkout_dataset(
     places = {"dataset": path_of(dataset), "output": path_of(output), "local": path_of(local)}
     choice = {"project": project, "include": include, "exclude": exclude}
     return _build(self, CheckingOut, update=update, declare=declare, **places, **choice)
+
+
+@checked
+def pairs_dataset(
+    self: Handle,
+    name: str | None = None,
+    *,
+    advisories: Place | None = None,
+    ecosystems: Names | None = None,
+    packages: Names | None = None,
+    cwes: Sequence[int | str] | None = None,
+    since: date | None = None,
+    until: date | None = None,
+    max_files: int | None = None,
+    max_lines: int | None = None,
+) -> Summary:
+    """Build a target of pairs from OSV advisories, or bring it up to date."""
+    if advisories and not is_remote(str(advisories)):
+        advisories = Path(advisories).expanduser().resolve()
+    return _build(
+        self,
+        Pairing,
+        name=name,
+        advisories=advisories and str(advisories),
+        ecosystems=ecosystems,
+        packages=packages,
+        cwes=cwes and list(map(str, cwes)),
+        since=since,
+        until=until,
+        max_files=max_files,
+        max_lines=max_lines,
+    )
 
 
 def _build(handle: Handle, kind: type[Step], **flags: object) -> Summary:

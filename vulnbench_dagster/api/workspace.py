@@ -113,6 +113,7 @@ class Workspace(Handle):
     scrape_dataset = _method(lambda: _api.datasets.scrape_dataset)
     curate_dataset = _method(lambda: _api.datasets.curate_dataset)
     checkout_dataset = _method(lambda: _api.datasets.checkout_dataset)
+    pairs_dataset = _method(lambda: _api.datasets.pairs_dataset)
 
     ui = _method(lambda: _api.services.ui)
     serve = _method(lambda: _api.services.serve)

@@ -1,4 +1,4 @@
-"""Audit data sets: scraped, curated and checked out, by hand or each month."""
+"""Data sets, built by hand or on a schedule: published audits, and pairs from advisories."""
 
 from collections.abc import Iterator, Sequence
 from inspect import getdoc
@@ -10,6 +10,7 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.datasets.steps.base import Step
 from vulnbench_dagster.datasets.steps.checking_out import CheckingOut
 from vulnbench_dagster.datasets.steps.curating import Curating
+from vulnbench_dagster.datasets.steps.pairing import Pairing
 from vulnbench_dagster.datasets.steps.scraping import Scraping
 from vulnbench_dagster.resources.launch import Launch, config_schema
 
@@ -28,7 +29,20 @@ def definitions(workspace: Workspace) -> dg.Definitions:
         execution_timezone="UTC",
         description="A new data set on the first of each month. It is off until you start it.",
     )
-    return dg.Definitions(assets=assets, jobs=[job], schedules=[monthly])
+    pairs = _asset(Pairing)
+    pairing = dg.define_asset_job(
+        "advisory_pairs",
+        [pairs],
+        description="Bring each set under [pairs] in resources/datasets.toml up to date.",
+    )
+    weekly = dg.ScheduleDefinition(
+        name="weekly_advisory_pairs",
+        job=pairing,
+        cron_schedule="0 4 * * 1",
+        execution_timezone="UTC",
+        description="Adds the pairs of new advisories each Monday. It is off until you start it.",
+    )
+    return dg.Definitions(assets=[*assets, pairs], jobs=[job, pairing], schedules=[monthly, weekly])
 
 
 def dataset_key(step: type[Step]) -> dg.AssetKey:

@@ -91,14 +91,14 @@ def checkout(address: str, ref: str, folder: Path, *, update: bool = False) -> C
     return Checkout(folder, commit, is_pinned(ref))
 
 
-def fetch_into(folder: Path, address: str, commit: str, depth: int) -> str:
+def fetch_into(folder: Path, address: str, commit: str) -> str:
     """Add a commit to a clone that is never checked out, making the clone if need be. Returns its hash."""
     _check_address(address)
     if not is_pinned(commit):
         raise CheckoutFailed(f"{commit!r} is no commit.")
     if not (folder / ".git").exists():
         _must(folder, "init", "--quiet")
-    return _commit(folder, commit) or _fetch_commit(folder, address, commit.lower(), [f"--depth={depth}"])
+    return _commit(folder, commit) or _fetch_commit(folder, address, commit.lower(), ["--depth=1"])
 
 
 def git_output(folder: Path, *arguments: str) -> str:

@@ -1,12 +1,18 @@
 """`resources/datasets.toml`: the defaults of the `dataset` commands, and the settings of their assets."""
 
+from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from vulnbench_dagster.core.errors import BadInput, explain
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.datasets.advisories.choosing import Choice
 from vulnbench_dagster.plumbing.files import read_toml
+
+
+def options_file(workspace: Workspace) -> Path:
+    return workspace.resources / "datasets.toml"
 
 
 class DatasetOptions(BaseModel):
@@ -25,11 +31,13 @@ class DatasetOptions(BaseModel):
     attempts: int = Field(4, ge=1, le=10)
     sites: dict[str, str] = {}
     """The address of a platform's list of reports, where it is not the usual one."""
+    pairs: dict[str, Choice] = {}
+    """The targets that are built from advisories, by name."""
 
     @classmethod
     def of(cls, workspace: Workspace, **flags: object) -> Self:
         """The workspace's settings, under the flags that were given."""
-        saved = read_toml(workspace.resources / "datasets.toml", cls)
+        saved = read_toml(options_file(workspace), cls)
         given = {name: value for name, value in flags.items() if value is not None}
         try:
             return cls.model_validate(saved.model_dump() | given)

@@ -16,7 +16,7 @@ from vulnbench_dagster.cli.render.terminal import (
 if TYPE_CHECKING:
     from vulnbench_dagster.datasets.steps.base import Summary
 
-command = App(help="Build audit data sets in ScaBench's format, and check out their code.")
+command = App(help="Build data sets: published audits in ScaBench's format, and real fixes from advisories.")
 
 
 @command.command
@@ -132,6 +132,64 @@ def checkout(
             declare=declare,
             include=include,
             exclude=exclude,
+        ),
+        plain,
+    )
+
+
+@command.command
+def pairs(
+    name: str | None = None,
+    /,
+    *,
+    advisories: str | None = None,
+    ecosystem: list[str] | None = None,
+    package: list[str] | None = None,
+    cwe: list[str] | None = None,
+    since: date | None = None,
+    until: date | None = None,
+    max_files: int | None = None,
+    max_lines: int | None = None,
+    plain: bool = False,
+) -> int:
+    """Build a target of pairs from OSV advisories, or bring it up to date.
+
+    The flags are saved in `resources/datasets.toml`, for the next build and the weekly schedule.
+
+    Parameters
+    ----------
+    name
+        The target; by default every one that was built before.
+    advisories
+        A folder of advisories, or the address of a repository of them.
+    ecosystem
+        Take only these, such as PyPI or npm.
+    package
+        Take only these.
+    cwe
+        Take only advisories that name one of these.
+    since
+        The first day of publication to take, as YYYY-MM-DD.
+    until
+        The last.
+    max_files
+        Drop a fix that changes more source files; 10 by default.
+    max_lines
+        Drop a fix that adds and removes more lines of source; 300 by default.
+    plain
+        No colour and no progress bars.
+    """
+    return _build(
+        lambda workspace: workspace.pairs_dataset(
+            name,
+            advisories=advisories,
+            ecosystems=ecosystem,
+            packages=package,
+            cwes=cwe,
+            since=since,
+            until=until,
+            max_files=max_files,
+            max_lines=max_lines,
         ),
         plain,
     )

@@ -8,12 +8,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from vulnbench_dagster.core.errors import BadInput, explain
 from vulnbench_dagster.corpora.base import LabelSource
-from vulnbench_dagster.corpora.pairs.declared import Pair
+from vulnbench_dagster.corpora.pairs.declared import Pair, is_remote
 from vulnbench_dagster.corpora.pairs.labelling import PairFormat
 from vulnbench_dagster.plumbing.files import read_toml
 
 _TABLE = re.compile(r"""^\s*(\[\[\s*["']?pair["']?\s*]]|pair\s*=\s*\[)""", re.MULTILINE)
-_REMOTE = re.compile(r"\w+(://|@)")
 
 
 class _File(BaseModel):
@@ -41,7 +40,7 @@ def read_pairs(path: Path) -> list[Pair]:
             pair = Pair.model_validate(table)
         except ValidationError as error:
             raise BadInput(f"{path}, pair {table.get('id', number)}: {explain(error)}.") from None
-        if not _REMOTE.match(pair.repository):
+        if not is_remote(pair.repository):
             local = (path.parent / Path(pair.repository).expanduser()).resolve()
             pair = pair.model_copy(update={"repository": str(local)})
         pairs.append(pair)

@@ -34,6 +34,9 @@ def _cwes(value: object) -> list[int]:
     return list(dict.fromkeys(cwe for each in _listed(value) for cwe in typed_cwes(str(each))))
 
 
+Cwes = Annotated[tuple[int, ...], BeforeValidator(_cwes)]
+
+
 class Pair(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
@@ -42,7 +45,7 @@ class Pair(BaseModel):
     vulnerable: Commit
     fixed: Annotated[tuple[Commit, ...], BeforeValidator(_listed), Field(min_length=1)]
     """Of a fix in several commits, the newest is the fixed side."""
-    cwes: Annotated[tuple[int, ...], BeforeValidator(_cwes)] = ()
+    cwes: Cwes = ()
     locations: tuple[str, ...] = ()
     methods: tuple[Annotated[str, StringConstraints(pattern=r"^.+:[^:]*\.[^:]*$")], ...] = ()
     """Those that the fix changed, each as `file:Class.method`."""
@@ -50,11 +53,23 @@ class Pair(BaseModel):
 
     @property
     def address(self) -> str:
-        """One spelling for each repository."""
-        is_web = self.repository.startswith(("https://", "http://"))
-        return self.repository.rstrip("/").removesuffix(".git") if is_web else self.repository
+        return address_of(self.repository)
 
     @property
     def repository_name(self) -> str:
-        """Safe to store: an address may hold a token."""
-        return re.sub(r"^\w+://([^/]*@)?", "", self.address)
+        return without_login(self.address)
+
+
+def is_remote(repository: str) -> bool:
+    return bool(re.match(r"\w+(://|@)", repository))
+
+
+def address_of(repository: str) -> str:
+    """One spelling for each repository."""
+    is_web = repository.startswith(("https://", "http://"))
+    return repository.rstrip("/").removesuffix(".git") if is_web else repository
+
+
+def without_login(address: str) -> str:
+    """Safe to store: an address may hold a token."""
+    return re.sub(r"^\w+://([^/]*@)?", "", address)

@@ -17,11 +17,10 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.base import LabelFormat, LabelSource
 from vulnbench_dagster.corpora.checkout import CheckoutFailed
 from vulnbench_dagster.corpora.pairs.building import Built, Place, build, folder_name, trees_folder
+from vulnbench_dagster.corpora.pairs.clones import CLONES_AT_ONCE
 from vulnbench_dagster.corpora.pairs.declared import BadLocation, Pair, UnusablePair
 from vulnbench_dagster.corpora.tree import is_wanted
 from vulnbench_dagster.plumbing.files import read_text, write_json
-
-_CLONES_AT_ONCE = 4
 
 
 class PairFormat(LabelFormat):
@@ -69,7 +68,7 @@ class PairFormat(LabelFormat):
                 labels.progress.advance(task)
 
         labels.progress.start(task, len(pairs))
-        with ThreadPool(_CLONES_AT_ONCE) as pool:
+        with ThreadPool(CLONES_AT_ONCE) as pool:
             pool.map(make, by_repository.values(), chunksize=1)
         labels.progress.finish(task)
         left_out = {pair.id: failures[_key(pair)] for pair in pairs if pair.id not in made}

@@ -1,0 +1,1 @@
+"""Pairs from security advisories in the OSV format."""

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.provider import FakeProvider, Handler
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.scanners.rulesets import resolve_ruleset
+from vulnbench_dagster.scanners.rulesets import Ruleset, resolve_ruleset
 
 
 class Registry(Handler):
@@ -36,3 +36,16 @@ def test_a_folder_gives_its_yaml_files_but_for_hidden_ones(workspace):
         (workspace.root / name).parent.mkdir(parents=True, exist_ok=True)
         (workspace.root / name).write_text("rules: []")
     assert list(resolve_ruleset(workspace, "own").texts) == ["b.yml", "java/a.yaml"]
+
+
+def test_rules_are_packed_as_they_are_spelled_and_no_file_holds_an_id_twice():
+    texts = {
+        "a.yaml": "rules:\n- {id: one, pattern: &p no}\n- {id: two, pattern: *p}",
+        "b.yaml": "rules:\n- {id: one, pattern: 'no'}\n- {id: six, pattern: &p 010}",
+        "broken.yaml": "rules: [",
+    }
+    assert list(Ruleset(texts).packed().values()) == [
+        "rules: [",
+        "rules:\n- {id: one, pattern: &id001 no}\n- {id: two, pattern: *id001}\n- {id: six, pattern: 010}\n",
+        "rules:\n- {id: one, pattern: 'no'}\n",
+    ]

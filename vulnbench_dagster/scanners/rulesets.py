@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.fingerprint import fingerprint
@@ -26,6 +27,43 @@ class Ruleset:
     @property
     def hash(self) -> str:
         return fingerprint(sorted(self.texts.values()))
+
+    def packed(self) -> dict[str, str]:
+        """The same rules in the fewest files, none of which holds an id twice.
+
+        Semgrep starts a process to check each file, which takes most of a small scan's time.
+        """
+        import yaml
+
+        if len(self.texts) == 1:
+            return self.texts
+        files, packs = {}, list[dict[str, Any]]()
+        for name, text in self.texts.items():
+            if not (rules := _rules_in(text)):
+                files[name] = text  # so that Semgrep's complaint names it
+            for rule_id, rule in rules:
+                if all(rule_id in pack for pack in packs):
+                    packs.append({})
+                next(pack for pack in packs if rule_id not in pack)[rule_id] = rule
+        for number, pack in enumerate(packs):
+            key = yaml.ScalarNode("tag:yaml.org,2002:str", "rules")
+            listed = yaml.SequenceNode("tag:yaml.org,2002:seq", list(pack.values()))
+            document = yaml.MappingNode("tag:yaml.org,2002:map", [(key, listed)])
+            dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+            files[f"/{number}/rules.yaml"] = yaml.serialize(document, dumper, allow_unicode=True)
+        return files
+
+
+def _rules_in(text: str) -> list[tuple[str, Any]]:
+    """Each rule's id and YAML node, which keeps values as they are spelled. Empty for a faulty file."""
+    import yaml
+
+    try:
+        [(key, rules)] = yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)).value
+        ids = [{name.value: value.value for name, value in rule.value}["id"] for rule in rules.value]
+        return list(zip(map(str, ids), rules.value, strict=True)) if key.value == "rules" else []
+    except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError):
+        return []
 
 
 def resolve_ruleset(workspace: Workspace, name: str) -> Ruleset:

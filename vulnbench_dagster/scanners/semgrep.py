@@ -93,8 +93,8 @@ def run_semgrep(view: View, rules: Ruleset, timeout: float) -> tuple[Report, str
 
 
 def _write_rules(rules: Ruleset, folder: Path) -> None:
-    """Semgrep mixes up rules that share an id. It starts each id with its folder, so each file gets one."""
-    for number, (name, text) in enumerate(rules.texts.items()):
+    """Semgrep mixes up rules that share an id. It starts each id with its folder, so each file has one."""
+    for number, (name, text) in enumerate(rules.packed().items()):
         path = folder / str(number) / Path(name).name
         path.parent.mkdir(parents=True)
         path.write_text(text, encoding="utf-8")

@@ -24,9 +24,7 @@ def write_version(folder: Path, pairs: Sequence[Pair], origin: str) -> Path:
     last = newest_version(folder)
     path = folder / f"v{_number(last) + 1 if last else 1}.toml"
     tables = [pair.model_dump(exclude_defaults=True) | {"fixed": pair.fixed[-1]} for pair in pairs]
-    heading = (
-        f"# From the advisories of {' '.join(origin.split())}. Each label is derived from a fix's diff.\n\n"
-    )
+    heading = f"# From the advisories of {' '.join(origin.split())}. The labels are derived.\n\n"
     write_atomically(path, heading + tomlkit.dumps({"pair": tables}))
     return path
 

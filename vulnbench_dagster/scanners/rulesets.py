@@ -50,7 +50,7 @@ class Ruleset:
             listed = yaml.SequenceNode("tag:yaml.org,2002:seq", list(pack.values()))
             document = yaml.MappingNode("tag:yaml.org,2002:map", [(key, listed)])
             dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-            files[f"/{number}/rules.yaml"] = yaml.serialize(document, dumper, allow_unicode=True)
+            files[f"/{number}/rules.yaml"] = yaml.serialize(document, Dumper=dumper, allow_unicode=True)
         return files
 
 

@@ -1,6 +1,7 @@
 """D1 and D2, against a scripted server."""
 
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import vulnbench_dagster as vb
+from tests.support.browser import browser_page
 from tests.support.commands import sql, vulnbench
 from tests.support.matrix import price
 from tests.support.money import foresee_exactly
@@ -16,7 +18,9 @@ from tests.support.provider import PREFIXES, Drop, Status, Text, calls, found
 from tests.support.suites import counts, number_in, run_cell
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.corpora.targets import remember
+from vulnbench_dagster.reports.page.transcripts import Transcripts
 from vulnbench_dagster.store.loading import load_outcome
+from vulnbench_dagster.store.publisher import publish
 
 MODEL = "local:one"
 CLEAN = {"findings": []}
@@ -275,6 +279,52 @@ def test_a_dry_run_gives_a_range_that_holds_the_calls(workspace, shop, provider,
     assert f"3 to {row['most']['calls']}" in shown
     assert 3 < row["most"]["calls"] <= 36
     assert row["cost_usd"] < row["most"]["cost_usd"]
+
+
+def test_compare_gives_the_verdict_and_both_costs(workspace, provider, suite):
+    price(workspace, MODEL)
+    provider.script = lambda asked: calls(("list_files", {})) if asked.tools and not asked.results else CLEAN
+    for condition in ("B3", "D1"):
+        run_cell(workspace, suite.target, condition, MODEL)
+    shown = vulnbench("compare", f"B3,{MODEL}", f"D1,{MODEL}").out
+    assert "no significant difference" in shown
+    assert re.search(r"Cost +A \$0.08 \(.+ tokens\), B \$0.16 \(", shown)
+
+
+def test_the_report_shows_the_transcript_and_who_opened_the_file_of_a_miss(shop, workspace, provider, run):
+    remember(workspace, shop)
+    planted = "<script>planted = 1</script>"
+    provider.script = lambda asked: (
+        CLEAN
+        if asked.results
+        else calls(("read_file", {"path": planted if is_for(asked, "shop/db.py") else "shop/db.py"}))
+    )
+    run()
+    vulnbench("report", "-o", report := workspace.root / "report.html")
+    with browser_page() as page:
+        page.goto(report.as_uri())
+        page.locator(".mistake").click()
+        page.get_by_text("Transcript of the agent of shop/db.py").click()
+        shown = page.locator(".explained").inner_text()
+    assert "was given it. It was opened by the agent of shop/orders.py and web/views.py." in shown
+    assert f'Turn 1\n→ read_file {{"path": "{planted}"}}\nError' in shown
+    assert 'Turn 2\n{"findings": []}' in shown
+
+
+def test_a_file_that_no_agent_was_given_is_told_from_one_that_was_glimpsed_or_opened(
+    workspace, provider, run
+):
+    wanted = [("search", {"pattern": "strict"}), ("read_file", {"path": "web/views.py"})]
+    provider.script = lambda asked: CLEAN if asked.results else calls(*wanted)
+    evaluation = run({"max_files": 1}).evaluation
+    publish(workspace)
+    files = ("shop/db.py", "web/views.py", "settings.ini", "shop/orders.py")
+    assert list(map(Transcripts(workspace, evaluation).was_opened, files)) == [
+        "Yes. Its own agent was given it.",
+        "Yes. It was opened by the agent of shop/db.py.",
+        "No. Only some of its lines came up in a result.",
+        "No, never.",
+    ]
 
 
 def test_a_bundle_holds_tool_results_only_with_the_prompts(workspace, shop, provider, run, tmp_path):

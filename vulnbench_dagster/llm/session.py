@@ -95,8 +95,10 @@ class Session:
         """Count as ours what another session has used, under new names for its units."""
         for call in other.calls:
             self.use(rename(call.unit), call)
-        for (unit, *rest), use in other.tool_uses.items():
-            self.tool_uses[rename(unit), *rest] = replace(use, unit=rename(unit))  # type: ignore[index]
+        for (unit, call_id, position), use in other.tool_uses.items():
+            opened, shown = use.opened and rename(use.opened), tuple(map(rename, use.shown))
+            renamed = replace(use, unit=rename(unit), opened=opened, shown=shown)
+            self.tool_uses[renamed.unit, call_id, position] = renamed
 
     def map(self, units: Sequence[str], work: Callable[[str, Ask], T]) -> dict[str, T | UnitError]:
         """Do each unit's work, concurrently. A `UnitError` costs that unit and no other.

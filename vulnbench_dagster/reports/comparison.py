@@ -80,9 +80,19 @@ class Comparison:
 
     def left_out(self, side: int) -> int:
         """The labelled cases that this side finished on the shared targets, and the other did not."""
-        contender = (self.a, self.b)[side]
-        own = replace(contender, results={target: contender.results[target] for target in self.targets})
+        own = self._on_shared_targets(side)
         return sum(item.kind != "stray" for item in finished_by_all([own])) - len(self.cases)
+
+    def spent(self, side: int, what: str) -> float | None:
+        """Its `cost_usd` or `tokens` on the shared targets, for all the files that it examined there."""
+        return self._on_shared_targets(side).spending[what]
+
+    def _on_shared_targets(self, side: int) -> Contender:
+        contender = (self.a, self.b)[side]
+        results = {
+            target: contender.results[target] for target in self.targets if target in contender.results
+        }
+        return replace(contender, results=results, expected={})
 
     def only_correct(self, side: int) -> int:
         return sum(item.correct(side) for item in self.flipped)
@@ -153,6 +163,10 @@ class Comparison:
             "only_b_finished": self.left_out(1),
             "score_a": score_a,
             "score_b": score_b,
+            "cost_usd_a": self.spent(0, "cost_usd"),
+            "cost_usd_b": self.spent(1, "cost_usd"),
+            "tokens_a": self.spent(0, "tokens"),
+            "tokens_b": self.spent(1, "tokens"),
             "difference": self.difference and self.difference.value,
             "interval": self.difference and list(self.difference[1:]),
             "difference_p_value": self.difference_p,

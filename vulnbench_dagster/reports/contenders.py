@@ -184,12 +184,18 @@ class Contender:
     @cached_property
     def values(self) -> dict[str, float | None]:
         """Its ratios, counts, tokens and cost. One that has no score may still have paid for calls."""
-        totals = {name: self._count(name) for name in _COUNTS}
-        sent, received, totals["cost_usd"] = map(self._spent, ("input_tokens", "output_tokens", "cost_usd"))
+        totals = {name: self._count(name) for name in _COUNTS} | self.spending
         cost, found_bugs = totals["cost_usd"], totals["tp"]
         totals["usd_per_bug"] = cost / found_bugs if cost is not None and found_bugs else None
-        totals["tokens"] = None if sent is None or received is None else round(sent + received)
         return {**{name: found.value for name, found in self.estimates.items()}, **totals}
+
+    @property
+    def spending(self) -> dict[str, float | None]:
+        sent, received, cost = map(self._spent, ("input_tokens", "output_tokens", "cost_usd"))
+        return {
+            "cost_usd": cost,
+            "tokens": None if sent is None or received is None else round(sent + received),
+        }
 
     def _count(self, name: str) -> float | None:
         """Over all targets, as the mean of the repeats."""

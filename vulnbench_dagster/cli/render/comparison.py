@@ -77,12 +77,26 @@ def _account(comparison: Comparison, record: dict[str, Any]) -> Iterator[str]:
         f"exact McNemar {chance('p_value', 'p_holm')}",
         "False alarms": "B removed {false_alarms_removed} and added {false_alarms_added}".format_map(record),
         "Real bugs": "B lost {real_bugs_lost} and gained {real_bugs_gained}".format_map(record),
+        "Cost": _costs(record),
     }
     for side in "ab":
         if cases := [flip["label_id"] for flip in record["flipped"] if flip["correct"] == side]:
             rest = f" and {len(cases) - _FLIPS_SHOWN} more (-o lists all)" * (len(cases) > _FLIPS_SHOWN)
             lines[f"Only {side.upper()} right"] = ", ".join(cases[:_FLIPS_SHOWN]) + rest
     yield from (f"  {name:<14}{text}" for name, text in lines.items() if text)
+
+
+def _costs(record: dict[str, Any]) -> str:
+    if not any(record[f"{what}_{side}"] for what in ("cost_usd", "tokens") for side in "ab"):
+        return ""
+
+    def of(side: str) -> str:
+        cost, tokens = record[f"cost_usd_{side}"], record[f"tokens_{side}"]
+        price = "unknown" if cost is None else figures.dollars(cost)
+        return f"{side.upper()} {price}" + (f" ({tokens:,} tokens)" if tokens else "")
+
+    is_uneven = any(record[f"only_{side}_finished"] for side in "ab")
+    return f"{of('a')}, {of('b')}" + ", with the cases that are left out" * is_uneven
 
 
 def _in_general(comparison: Comparison, record: dict[str, Any], verdicts: dict[str, str]) -> str:

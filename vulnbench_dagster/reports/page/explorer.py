@@ -130,6 +130,11 @@ class Explorer:
         elif told.place:
             parts.append(("line", "Place", told.place))
         parts += [("reply", "The model's reply", reply[:_LONGEST_REPLY]) for reply in told.replies]
+        if told.was_opened:
+            parts.append(("line", "Did an agent open the file?", told.was_opened))
+        parts += [
+            ("fold", f"Transcript of the agent of {unit}", text) for unit, text in told.transcripts.items()
+        ]
         return list(map(self._shared, parts))
 
 

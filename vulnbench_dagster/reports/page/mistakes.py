@@ -7,6 +7,7 @@ from vulnbench_dagster.core.findings import Finding, Unit
 from vulnbench_dagster.core.labels import Label
 from vulnbench_dagster.core.scorecard import Match
 from vulnbench_dagster.reports.page.code import Code, Listing
+from vulnbench_dagster.reports.page.transcripts import Transcripts
 from vulnbench_dagster.reports.stored import Stored
 from vulnbench_dagster.stats.items import SAME_PLACE_LINES, as_counted
 from vulnbench_dagster.store.query import query
@@ -44,6 +45,10 @@ class Explanation:
     listing: Listing | None
     replies: list[str]
     trouble: Unit | None
+    transcripts: dict[str, str]
+    """By unit. An agent's replies are in these."""
+    was_opened: str | None
+    """Whether an agent opened the file."""
 
 
 class Mistakes:
@@ -65,7 +70,9 @@ class Mistakes:
             if match.finding_index is not None:
                 self._on_label[match.label_id].append(match.finding_index)
         self._replies = defaultdict(list)
-        if result.evaluation.n_calls:
+        has_agents = "agents" in result.evaluation.trace
+        self._transcripts = Transcripts(result.workspace, result.evaluation) if has_agents else None
+        if result.evaluation.n_calls and not has_agents:
             for unit, reply in query(result.workspace, _REPLIES, [result.evaluation.evaluation_id]).rows:
                 self._replies[unit].append(reply)
         matches = as_counted(result.matches, result.scorecard.family)
@@ -93,6 +100,8 @@ class Mistakes:
             self._code.listing(file, spot.line, spot.end_line) if file else None,
             [reply for unit in units for reply in self._replies[unit]],
             next((self._troubles[unit] for unit in units if unit in self._troubles), None),
+            self._transcripts.of(units) if self._transcripts else {},
+            self._transcripts.was_opened(file) if self._transcripts and file else None,
         )
 
     def _near(self, label: Label, file: str | None) -> list[Finding]:

@@ -126,10 +126,14 @@ function listing([first, from, to, text]) {
 function explained(row) {
   const head = element("p", "quiet", [row.detector, row.label, row.run.note].filter(Boolean).join(" · "));
   if (!row.details) return [head, element("p", "quiet", "Raise --mistakes to see its code, findings and replies.")];
-  return [head, ...row.details.map(number => shared[number]).flatMap(([kind, heading, body]) => [
-    element("p", "", element("b", "", heading), kind === "line" ? ` ${body}` : ""),
-    kind === "line" ? "" : kind === "code" ? listing(body) : element("blockquote", kind, body),
-  ])];
+  return [head, ...row.details.map(number => shared[number]).flatMap(part)];
+}
+
+function part([kind, heading, body]) {
+  const title = element("b", "", heading);
+  if (kind === "line") return element("p", "", title, ` ${body}`);
+  if (kind === "fold") return element("details", "", element("summary", "", title), element("blockquote", "reply", body));
+  return [element("p", "", title), kind === "code" ? listing(body) : element("blockquote", kind, body)];
 }
 
 function tableRow(row) {

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.commands import sql
 from tests.support.suites import run_cell
-from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.errors import BadInput, VulnbenchError
 from vulnbench_dagster.core.evaluation import new_id
 from vulnbench_dagster.core.findings import Finding, Outcome, Unit
 from vulnbench_dagster.core.workspace import Workspace
@@ -103,3 +103,11 @@ def test_a_newer_format_is_refused_and_left_untouched(workspace, suite, stored):
         with pytest.raises(BadInput, match="upgrade"):
             attempt()
     assert {path: path.stat().st_mtime_ns for path in workspace.root.rglob("*")} == before
+
+
+def test_a_damaged_log_file_is_named(workspace, stored):
+    [file] = workspace.state.glob("log/*/units.parquet")
+    file.write_bytes(file.read_bytes()[:-9])
+    workspace.database.unlink()
+    with pytest.raises(VulnbenchError, match=f"{file.parent.name}/units.parquet is damaged"):
+        publish(workspace)

@@ -1,8 +1,12 @@
 """Generations of the database. `vulnbench.duckdb` links to the newest, so no reader blocks a writer."""
 
+import fcntl
 import json
+import signal
+import sys
 import time
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -42,14 +46,33 @@ class Generation:
 
 def current_generation(workspace: Workspace) -> Generation | None:
     """None when there is none, or when its file is no longer as it was written."""
+    return _generation(workspace.database.resolve()) if workspace.database.is_symlink() else None
+
+
+def spare_generation(workspace: Workspace) -> Generation | None:
+    """The one that the next switch would delete."""
+    earlier = _earlier(workspace)
+    return _generation(earlier[1 - KEPT] / "vulnbench.duckdb") if len(earlier) >= KEPT - 1 else None
+
+
+def take_over(spare: Generation, path: Path) -> bool:
+    """Moves its file to `path`, to be written in place. False where anyone may still be reading it."""
+    if sys.platform != "linux":
+        return False
     try:
-        path = workspace.database.resolve()
-        record = json.loads(path.with_suffix(".json").read_text())
-        if workspace.database.is_symlink() and record["stamp"] == _stamp(path):
-            return Generation(path, Contents(**record["contents"]), record["journal_read"], record["errors"])
-    except (OSError, ValueError, LookupError, TypeError):
+        spare.path.with_suffix(".json").unlink()
+        spare.path.rename(path)
+        with path.open("r+b") as file:
+            # Linux leases a file only if nobody else has it open. Its usual signal would end this process.
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+        if path.stat().st_nlink == 1:  # else a backup shares its bytes
+            return True
+    except OSError:
         pass
-    return None
+    path.unlink(missing_ok=True)
+    return False
 
 
 def new_path(workspace: Workspace) -> Path:
@@ -59,7 +82,7 @@ def new_path(workspace: Workspace) -> Path:
 def switch_to(workspace: Workspace, generation: Generation) -> None:
     path = generation.path
     sync(path)
-    record = asdict(generation) | {"path": None, "stamp": _stamp(path)}
+    record = vars(generation) | {"path": None, "contents": vars(generation.contents), "stamp": _stamp(path)}
     write_atomically(path.with_suffix(".json"), json.dumps(record))
     if workspace.database.exists() and not workspace.database.is_symlink():
         # Not ours, so it is kept.
@@ -73,10 +96,22 @@ def switch_to(workspace: Workspace, generation: Generation) -> None:
 
 def old_folders(workspace: Workspace) -> list[Path]:
     """Those that a crash left unfinished, and all but the newest few: a reader may be about to open one."""
-    current = workspace.database.resolve().parent
-    others = sorted(folder for folder in workspace.folder("generations").iterdir() if folder != current)
-    finished = [folder for folder in others if (folder / "vulnbench.json").exists()]
-    return [folder for folder in others if folder not in finished[1 - KEPT :]]
+    kept = {workspace.database.resolve().parent, *_earlier(workspace)[1 - KEPT :]}
+    return [folder for folder in workspace.folder("generations").iterdir() if folder not in kept]
+
+
+def _earlier(workspace: Workspace) -> list[Path]:
+    """The folders of finished generations other than the current one, oldest first."""
+    finished = {record.parent for record in workspace.folder("generations").glob("*/vulnbench.json")}
+    return sorted(finished - {workspace.database.resolve().parent})
+
+
+def _generation(path: Path) -> Generation | None:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        record = json.loads(path.with_suffix(".json").read_text())
+        if record["stamp"] == _stamp(path):
+            return Generation(path, Contents(**record["contents"]), record["journal_read"], record["errors"])
+    return None
 
 
 def _stamp(path: Path) -> list[int]:

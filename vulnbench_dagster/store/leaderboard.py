@@ -11,12 +11,22 @@ import duckdb
 from vulnbench_dagster.store.relations.scores import RATIO_COLUMNS
 from vulnbench_dagster.store.standing import ANSWERED, ASKED, Setup, alike, standing_and_rerun
 
+_CHANGED_CELLS = """
+    CREATE TEMP TABLE changed AS
+    WITH id AS (SELECT unnest(from_json(?, '["VARCHAR"]')) AS id)
+    SELECT DISTINCT target, model, condition FROM scorecards
+    WHERE scorecard_id IN (FROM id) OR evaluation_id IN (FROM id)
+"""
+_IN_CHANGED = """EXISTS (
+    FROM changed WHERE changed.target = card.target AND changed.condition = card.condition
+        AND changed.model IS NOT DISTINCT FROM card.model
+)"""
 _NEWEST_SCORECARDS = f"""
     SELECT scorecard_id, card.target, card.model, card.condition, card.variant, card.repeat,
         card.evaluated_at, card.inputs_hash, made.status, made.error, tp IS NOT NULL AS has_score,
         made.status IN ('complete', 'incomplete') AS has_result,
         {", ".join(f"card.{name}" for name in (*ASKED, *ANSWERED))}
-    FROM scorecards card JOIN evaluations made USING (evaluation_id)
+    FROM scorecards card JOIN evaluations made USING (evaluation_id) WHERE {_IN_CHANGED}
     QUALIFY row_number() OVER (PARTITION BY evaluation_id ORDER BY scored_at DESC) = 1
     ORDER BY card.evaluated_at
 """
@@ -45,12 +55,17 @@ _FILL = f"""
 VERSION = _NEWEST_SCORECARDS + _FILL
 
 
-def fill_leaderboard(database: duckdb.DuckDBPyConnection, stale: Mapping[str, str]) -> None:
+def fill_leaderboard(
+    database: duckdb.DuckDBPyConnection, changed: set[str], stale: Mapping[str, str]
+) -> None:
+    """Works out afresh the rows of each cell that has an evaluation or scorecard whose id is in `changed`."""
+    database.execute(_CHANGED_CELLS, [json.dumps(list(changed))])
     cursor = database.execute(_NEWEST_SCORECARDS)
     names = [column[0] for column in cursor.description]
     cards = [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in cursor.fetchall()]
-    database.execute("DELETE FROM leaderboard")
+    database.execute(f"DELETE FROM leaderboard card WHERE {_IN_CHANGED}")
     database.execute(_FILL, [json.dumps(list(_members(cards, stale)))])
+    database.execute("DROP TABLE changed")
 
 
 def _members(cards: list[Any], stale: Mapping[str, str]) -> Iterator[dict[str, str | None]]:

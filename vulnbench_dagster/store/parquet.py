@@ -25,6 +25,10 @@ class Rows:
 
 
 def write_rows(rows: Rows, path: Path) -> None:
+    frame_of(rows).write_parquet(path, statistics=False)  # a file is always read whole
+
+
+def frame_of(rows: Rows) -> "pl.DataFrame":
     import polars as pl
 
     def series(column: Column) -> pl.Series:
@@ -34,7 +38,23 @@ def write_rows(rows: Rows, path: Path) -> None:
             column, rows.computed.get(column.name) or list(map(attrgetter(column.name), rows.items))
         )
 
-    pl.DataFrame([series(column) for column in rows.relation.columns]).write_parquet(path)
+    return pl.DataFrame([series(column) for column in rows.relation.columns])
+
+
+def read_files(relation: Relation, paths: list[str]) -> "pl.DataFrame":
+    """A column that a file of an earlier release lacks is null."""
+    import polars as pl
+
+    schema = frame_of(Rows(relation, [])).schema
+    try:
+        scan = pl.scan_parquet(
+            paths, schema=schema, missing_columns="insert", glob=False, hive_partitioning=False
+        )
+        return scan.collect().rechunk()
+    except pl.exceptions.PolarsError as error:
+        for path in paths:
+            read_rows(relation, Path(path))  # names the one that is damaged
+        raise VulnbenchError(f"Cannot read the log's {relation.name}: {error}") from error
 
 
 def read_rows(relation: Relation, path: Path) -> list[dict[str, Any]]:

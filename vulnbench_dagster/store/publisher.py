@@ -1,12 +1,9 @@
-"""Brings `vulnbench.duckdb` up to date: appends what is new to a copy, then switches to the copy."""
+"""Brings `vulnbench.duckdb` up to date: adds what is new to an earlier build, then switches to it."""
 
-import glob
-import os
 import shutil
-from collections import defaultdict
-from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import duckdb
 
@@ -17,6 +14,7 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.store import leaderboard
 from vulnbench_dagster.store.cell_states import saved_states
 from vulnbench_dagster.store.derived import build_derived, literal, read_queries
+from vulnbench_dagster.store.filling import create_relation, insert_calls, insert_entries, replace_rows
 from vulnbench_dagster.store.format import claim_format
 from vulnbench_dagster.store.generations import (
     Contents,
@@ -24,18 +22,22 @@ from vulnbench_dagster.store.generations import (
     current_generation,
     new_path,
     old_folders,
+    spare_generation,
     switch_to,
+    take_over,
 )
 from vulnbench_dagster.store.last_look import last_look
-from vulnbench_dagster.store.log import entries
-from vulnbench_dagster.store.parquet import Rows, write_rows
+from vulnbench_dagster.store.log import Entry, entries
+from vulnbench_dagster.store.parquet import Rows
 from vulnbench_dagster.store.relations.cells import CELLS
 from vulnbench_dagster.store.relations.evaluations import MODEL_CALLS
 from vulnbench_dagster.store.relations.scores import STANDINGS
-from vulnbench_dagster.store.schema import Relation, relations
+from vulnbench_dagster.store.schema import relations
 
-_FILES_AT_ONCE = 500
-_CALLS_AT_ONCE = 2000
+_WHILE_FILLING: dict[str, Any] = {"memory_limit": "400MB", "threads": 2}
+# How many bytes of the database could be copied in the time that it takes to load these.
+_COPIED_FOR_AN_ENTRY = 1_000_000
+_COPIED_FOR_A_JOURNAL_BYTE = 50
 
 
 def publish(workspace: Workspace, *, force: bool = False) -> Generation:
@@ -50,9 +52,7 @@ def publish(workspace: Workspace, *, force: bool = False) -> Generation:
             return base
         path = new_path(workspace)
         try:
-            generation = _build(
-                workspace, path, base if base and _extends(wanted, base.contents) else None, wanted
-            )
+            generation = _build(workspace, path, _start_from(workspace, path, base, wanted), wanted)
             switch_to(workspace, generation)
         except duckdb.Error as error:
             raise VulnbenchError(
@@ -84,89 +84,59 @@ def _wanted(workspace: Workspace) -> Contents:
 def _extends(wanted: Contents, held: Contents) -> bool:
     return (
         wanted.schema == held.schema
-        and wanted.prices == held.prices
         and set(wanted.entries) >= set(held.entries)
         and all(wanted.journal.get(segment, -1) >= size for segment, size in held.journal.items())
     )
 
 
+def _start_from(
+    workspace: Workspace, path: Path, current: Generation | None, wanted: Contents
+) -> Generation | None:
+    """Puts an earlier build at `path`, where there is one to add to, and returns what it holds."""
+    if not current or not _extends(wanted, current.contents):
+        return None
+    spare = spare_generation(workspace)
+    if spare and _extends(wanted, spare.contents) and _is_near(spare, current) and take_over(spare, path):
+        return spare
+    shutil.copyfile(current.path, path)
+    return current
+
+
+def _is_near(spare: Generation, current: Generation) -> bool:
+    """Whether catching up is less work than a copy."""
+    if spare.contents.prices != current.contents.prices:
+        return False
+    entries_behind = len(current.contents.entries) - len(spare.contents.entries)
+    journal_behind = sum(current.journal_read.values()) - sum(spare.journal_read.values())
+    work = entries_behind * _COPIED_FOR_AN_ENTRY + journal_behind * _COPIED_FOR_A_JOURNAL_BYTE
+    return work < current.path.stat().st_size
+
+
 def _build(workspace: Workspace, path: Path, base: Generation | None, wanted: Contents) -> Generation:
-    if base:
-        shutil.copyfile(base.path, path)
-    held = set(base.contents.entries if base else ())
-    with duckdb.connect() as database:
+    held = base.contents if base else Contents(schema=wanted.schema)
+    published = set(held.entries)
+    new = [name for name in wanted.entries if name not in published]
+    with duckdb.connect(config=_WHILE_FILLING | {"temp_directory": str(path.with_name("spill"))}) as database:
         database.execute(f"ATTACH {literal(str(path))} AS store (STORAGE_VERSION 'v1.0.0'); USE store")
         database.execute("SET enable_progress_bar = false; BEGIN")
         for relation in () if base else relations().values():
             create_relation(database, relation)
-        _insert_entries(database, workspace, [name for name in wanted.entries if name not in held])
+        insert_entries(database, workspace, new)
         read = dict(base.journal_read if base else {})
+        if wanted.prices != held.prices:
+            replace_rows(database, Rows(MODEL_CALLS, []))
+            read = {}
         for segment, size in wanted.journal.items():
-            if size > read.get(segment, 0):
-                source = workspace.state / "journal" / segment
-                read[segment] = _insert_calls(
-                    database, workspace, source, read.get(segment, 0), path.with_suffix(".parquet")
+            if size > (offset := read.get(segment, 0)):
+                read[segment] = insert_calls(
+                    database, workspace, workspace.state / "journal" / segment, offset
                 )
-        scratch = path.with_suffix(".parquet")
-        _replace(database, Rows(CELLS, [CellState(**row) for row in wanted.cells]), scratch)
-        _replace(database, Rows(STANDINGS, [SimpleNamespace(**row) for row in wanted.standings]), scratch)
-        leaderboard.fill_leaderboard(database, wanted.stale)
-        database.execute("COMMIT")
+        replace_rows(database, Rows(CELLS, [CellState(**row) for row in wanted.cells]))
+        replace_rows(database, Rows(STANDINGS, [SimpleNamespace(**row) for row in wanted.standings]))
+        restaled = {id for id, _ in held.stale.items() ^ wanted.stale.items()}
+        changed = restaled | {Entry(workspace.state / "log", name).id for name in new}
+        leaderboard.fill_leaderboard(database, changed, wanted.stale)
+        database.execute("COMMIT; CHECKPOINT; RESET memory_limit; RESET threads")
         errors = build_derived(database, wanted.queries)
         database.execute("CHECKPOINT")
     return Generation(path, wanted, read, errors)
-
-
-def create_relation(database: duckdb.DuckDBPyConnection, relation: Relation) -> None:
-    name, columns = relation.name, relation.columns
-    definitions = ", ".join(f'"{column.name}" {column.type}' for column in columns)
-    comments = [
-        f'COMMENT ON COLUMN {name}."{column.name}" IS {literal(column.comment)}' for column in columns
-    ]
-    table = [
-        f"CREATE TABLE {name} ({definitions})",
-        f"COMMENT ON TABLE {name} IS {literal(relation.comment)}",
-    ]
-    database.execute(";".join(table + comments))
-
-
-def _replace(database: duckdb.DuckDBPyConnection, rows: Rows, scratch: Path) -> None:
-    database.execute(f"DELETE FROM {rows.relation.name}")
-    if rows.items:
-        write_rows(rows, scratch)
-        _insert(database, rows.relation, [str(scratch)])
-        scratch.unlink()
-
-
-def _insert_entries(database: duckdb.DuckDBPyConnection, workspace: Workspace, names: list[str]) -> None:
-    files = defaultdict(list)
-    for name in names:
-        with os.scandir(workspace.state / "log" / name) as found:
-            for file in found:
-                files[file.name].append(file.path)
-    for relation in relations().values():
-        paths = files[f"{relation.name}.parquet"]
-        for start in range(0, len(paths), _FILES_AT_ONCE):
-            _insert(database, relation, paths[start : start + _FILES_AT_ONCE])
-
-
-def _insert_calls(
-    database: duckdb.DuckDBPyConnection, workspace: Workspace, segment: Path, offset: int, scratch: Path
-) -> int:
-    from vulnbench_dagster.llm.journal import parse_call, whole_lines
-    from vulnbench_dagster.llm.prices import Prices
-
-    lines, prices = whole_lines(segment, offset), Prices(workspace)
-    while batch := [line for _, line in islice(lines, _CALLS_AT_ONCE)]:
-        offset += sum(map(len, batch))
-        if calls := [prices.priced(call) for line in batch if (call := parse_call(line))]:
-            write_rows(Rows(MODEL_CALLS, calls), scratch)
-            _insert(database, MODEL_CALLS, [str(scratch)])
-            scratch.unlink()
-    return offset
-
-
-def _insert(database: duckdb.DuckDBPyConnection, relation: Relation, paths: list[str]) -> None:
-    """By name, so that files of an earlier release, with fewer columns, still load."""
-    source = "read_parquet(?, union_by_name = true, hive_partitioning = false)"
-    database.execute(f"INSERT INTO {relation.name} BY NAME FROM {source}", [list(map(glob.escape, paths))])

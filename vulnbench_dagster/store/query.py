@@ -10,7 +10,8 @@ import duckdb
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.store.derived import read_queries
-from vulnbench_dagster.store.publisher import create_relation, publish
+from vulnbench_dagster.store.filling import create_relation
+from vulnbench_dagster.store.publisher import publish
 from vulnbench_dagster.store.schema import relations
 
 if TYPE_CHECKING:

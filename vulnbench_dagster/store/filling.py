@@ -1,0 +1,102 @@
+"""Puts the log's files, the journal's calls and other rows into the tables of a database."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import duckdb
+
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.store.derived import literal
+from vulnbench_dagster.store.parquet import Rows, frame_of, read_files
+from vulnbench_dagster.store.relations.evaluations import MODEL_CALLS
+from vulnbench_dagster.store.schema import Relation, relations
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_BYTES_AT_ONCE = 2_000_000
+"""Of compressed files, which take some twenty times as much in memory."""
+_FILES_AT_ONCE = 250
+_CALLS_AT_ONCE = 2000
+
+
+def create_relation(database: duckdb.DuckDBPyConnection, relation: Relation) -> None:
+    name, columns = relation.name, relation.columns
+    definitions = ", ".join(f'"{column.name}" {column.type}' for column in columns)
+    comments = [
+        f'COMMENT ON COLUMN {name}."{column.name}" IS {literal(column.comment)}' for column in columns
+    ]
+    table = [
+        f"CREATE TABLE {name} ({definitions})",
+        f"COMMENT ON TABLE {name} IS {literal(relation.comment)}",
+    ]
+    database.execute(";".join(table + comments))
+
+
+def replace_rows(database: duckdb.DuckDBPyConnection, rows: Rows) -> None:
+    database.execute(f"DELETE FROM {rows.relation.name}")
+    if rows.items:
+        _insert(database, rows.relation, frame_of(rows))
+
+
+def insert_entries(database: duckdb.DuckDBPyConnection, workspace: Workspace, names: Iterable[str]) -> None:
+    """polars reads many small files faster than DuckDB does. It reads a batch while the last is inserted."""
+    batches = _batches(workspace.state / "log", names)
+    frames = ((relation, read_files(relation, paths)) for relation, paths in batches)
+    with ThreadPoolExecutor(1) as reader:
+        ahead = reader.submit(next, frames, None)
+        while batch := ahead.result():
+            ahead = reader.submit(next, frames, None)
+            _insert(database, *batch)
+
+
+def insert_calls(
+    database: duckdb.DuckDBPyConnection, workspace: Workspace, segment: Path, offset: int
+) -> int:
+    """Those from `offset` on. Returns the offset after the last whole one."""
+    from vulnbench_dagster.llm.journal import parse_call, whole_lines
+    from vulnbench_dagster.llm.prices import Prices
+
+    lines, prices = whole_lines(segment, offset), Prices(workspace)
+    while batch := [line for _, line in islice(lines, _CALLS_AT_ONCE)]:
+        offset += sum(map(len, batch))
+        if calls := [prices.priced(call) for line in batch if (call := parse_call(line))]:
+            _insert(database, MODEL_CALLS, frame_of(Rows(MODEL_CALLS, calls)))
+    return offset
+
+
+def _batches(log: Path, names: Iterable[str]) -> Iterator[tuple[Relation, list[str]]]:
+    known = {f"{name}.parquet": relation for name, relation in relations().items()}
+    paths: dict[str, list[str]] = defaultdict(list)
+    sizes: dict[str, int] = defaultdict(int)
+    for name in names:
+        with os.scandir(log / name) as found:
+            files = [file for file in found if file.name in known]
+        for file in files:
+            paths[file.name].append(file.path)
+            sizes[file.name] += file.stat().st_size
+            if sizes[file.name] >= _BYTES_AT_ONCE or len(paths[file.name]) >= _FILES_AT_ONCE:
+                del sizes[file.name]
+                yield known[file.name], paths.pop(file.name)
+    yield from ((known[name], rest) for name, rest in paths.items())
+
+
+class _Stream:
+    """Given a frame itself, DuckDB would ask for pyarrow."""
+
+    def __init__(self, frame: "pl.DataFrame") -> None:
+        self._frame = frame
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._frame.__arrow_c_stream__(requested_schema)
+
+
+def _insert(database: duckdb.DuckDBPyConnection, relation: Relation, frame: "pl.DataFrame") -> None:
+    database.register("batch", _Stream(frame))
+    database.execute(f"INSERT INTO {relation.name} BY NAME FROM batch")
+    database.unregister("batch")

@@ -13,7 +13,7 @@ from typing import Any
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.plumbing.files import write_atomically
-from vulnbench_dagster.store.log import entries
+from vulnbench_dagster.store.log import entry_names
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def save_look(
 
 
 def _stamp(workspace: Workspace, watched: Iterable[str]) -> str:
-    return fingerprint([each.name for each in entries(workspace)], list(map(_changed, watched)))
+    return fingerprint(entry_names(workspace), list(map(_changed, watched)))
 
 
 def _changed(path: str) -> tuple[int, int] | None:

@@ -142,6 +142,16 @@ def _index(log: Path, _version: object) -> dict[str, list[Entry]]:
     return index
 
 
+def entry_names(workspace: Workspace) -> list[str]:
+    """Oldest first. It is several times quicker than `entries`."""
+    check_format(workspace)
+    return _names(log) if (log := workspace.state / "log").is_dir() else []
+
+
 def _listed(log: Path, part: str = "") -> list[Entry]:
+    return [Entry(log, name) for name in _names(log, part)]
+
+
+def _names(log: Path, part: str = "") -> list[str]:
     names = sorted(name for name in os.listdir(log) if part in name)  # noqa: PTH208 (a Path for each is slow)
-    return [Entry(log, name) for name in names if name.count(".") == 3 and name.partition(".")[0].isdigit()]
+    return [name for name in names if name.count(".") == 3 and name.partition(".")[0].isdigit()]

@@ -27,7 +27,7 @@ from vulnbench_dagster.store.generations import (
     take_over,
 )
 from vulnbench_dagster.store.last_look import last_look
-from vulnbench_dagster.store.log import Entry, entries
+from vulnbench_dagster.store.log import Entry, entry_names
 from vulnbench_dagster.store.parquet import Rows
 from vulnbench_dagster.store.relations.cells import CELLS
 from vulnbench_dagster.store.relations.evaluations import MODEL_CALLS
@@ -69,7 +69,7 @@ def _wanted(workspace: Workspace) -> Contents:
     look = last_look(workspace)
     return Contents(
         schema=fingerprint(relations(), leaderboard.VERSION),
-        entries=[entry.name for entry in entries(workspace)],
+        entries=entry_names(workspace),
         journal={
             f"{each.parent.name}/{each.name}": each.stat().st_size for each in journal.glob("*/*.jsonl")
         },
@@ -114,7 +114,7 @@ def _is_near(spare: Generation, current: Generation) -> bool:
 
 def _build(workspace: Workspace, path: Path, base: Generation | None, wanted: Contents) -> Generation:
     held = base.contents if base else Contents(schema=wanted.schema)
-    published = set(held.entries)
+    log, published = workspace.state / "log", set(held.entries)
     new = [name for name in wanted.entries if name not in published]
     with duckdb.connect(config=_WHILE_FILLING | {"temp_directory": str(path.with_name("spill"))}) as database:
         database.execute(f"ATTACH {literal(str(path))} AS store (STORAGE_VERSION 'v1.0.0'); USE store")
@@ -134,7 +134,7 @@ def _build(workspace: Workspace, path: Path, base: Generation | None, wanted: Co
         replace_rows(database, Rows(CELLS, [CellState(**row) for row in wanted.cells]))
         replace_rows(database, Rows(STANDINGS, [SimpleNamespace(**row) for row in wanted.standings]))
         restaled = {id for id, _ in held.stale.items() ^ wanted.stale.items()}
-        changed = restaled | {Entry(workspace.state / "log", name).id for name in new}
+        changed = restaled | {Entry(log, name).id for name in new}
         leaderboard.fill_leaderboard(database, changed, wanted.stale)
         database.execute("COMMIT; CHECKPOINT; RESET memory_limit; RESET threads")
         errors = build_derived(database, wanted.queries)

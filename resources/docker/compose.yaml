@@ -66,6 +66,7 @@ services:
         exec zap.sh -daemon -silent -host 0.0.0.0 -port 8090
         -config "api.key=$${VULNBENCH_ZAP_API_KEY:?}"
         -config 'api.addrs.addr.name=.*' -config api.addrs.addr.regex=true
+        -config alert.systemicLimit=0
     ports: ["127.0.0.1:8090:8090"]
     networks: [scan, attack]
 

@@ -84,6 +84,15 @@ def test_alerts_marked_false_positive_are_suppressed():
     assert (report.findings, report.suppressed) == ([], 2)
 
 
+@pytest.mark.parametrize(
+    ("systemic", "instances", "statuses"), [(True, 5, ["truncated"]), (True, 4, []), (False, 5, [])]
+)
+def test_a_report_that_capped_a_systemic_alert_is_not_whole(systemic, instances, statuses):
+    places = [{"uri": f"http://localhost/{n}"} for n in range(instances)]
+    report = read(json_report(ALERT | {"systemic": systemic, "instances": places}))
+    assert (len(report.findings), [each.status for each in report.problems]) == (instances, statuses)
+
+
 def test_instances_that_the_report_leaves_out_are_noted():
     assert read(json_report(ALERT | {"count": "7"})).notes == [
         "The report counts 5 more alert instances than it lists."

@@ -63,6 +63,9 @@ class Zap:
         self.rules = ["40012", "40018", "40026", "90020"]
         self.policies = {"Default Policy": []}
         self.disabled_in_scan = None
+        self.options = {"TargetParamsInjectable": "35", "ScanHeadersAllRequests": "false"}
+        self.options |= {"MaxAlertsPerRule": "0", "maxAlertsPerRule": "0"}
+        self.options_in_scan = None
         self.visited = []
         self.alerts = []
         self.polls = 0
@@ -78,6 +81,8 @@ class Zap:
             action = parts.path.removeprefix("/JSON/").strip("/")
             self.calls.append((action, query))
             component, _, name = action.split("/")
+            if name.startswith(("option", "setOption")) or name.endswith("axAlertsPerRule"):
+                return 200, self.option(name, *query.values())
             return 200, getattr(self, f"{component}_{name}")(**query) or {"Result": "OK"}
         except Refusal as refusal:
             return refusal.reply
@@ -92,6 +97,13 @@ class Zap:
         if faults:
             self.violations.append(f"{method} {parts.path}: {', '.join(faults)}")
             raise Refusal("illegal_parameter", self.violations[-1])
+
+    def option(self, name, value=None):
+        key = name.replace("setMax", "max").removeprefix("setOption").removeprefix("option")
+        if value is None:
+            return {key: self.options[key]}
+        self.options[key] = value
+        return {"Result": "OK"}
 
     def core_version(self):
         return {"version": "2.16.1"}
@@ -138,6 +150,7 @@ class Zap:
         if not any(page.startswith(url) for page in self.visited):
             raise Refusal("url_not_found")
         self.polls, self.disabled_in_scan = 0, self.policies[scanPolicyName]
+        self.options_in_scan = dict(self.options)
         self.alerts += self.finds[::2]
         return {"scan": "1"}
 

@@ -24,6 +24,7 @@ _CONFIDENCE = {
     "Confirmed": 1.0,
 }
 _FALSE_POSITIVE = ("0", "False Positive")
+_SYSTEMIC_LIMIT = 5
 _PARAGRAPH = re.compile(r"(?:</?p>)+")
 
 
@@ -77,7 +78,7 @@ class ZapAlerts(Importer):
 
 def _report(alerts: list[Any], version: str | None, *, reached: bool) -> Report:
     report = Report(tool="zap", version=version, findings=[])
-    unlisted = 0
+    unlisted, capped = 0, []
     for alert in alerts:
         # The API, and reports from before ZAP 2.5, give each place as an alert of its own.
         places = alert.get("instances") or [alert]
@@ -86,8 +87,17 @@ def _report(alerts: list[Any], version: str | None, *, reached: bool) -> Report:
         else:
             report.findings += _findings(alert, places)
             unlisted += max(int(alert.get("count") or 0) - len(places), 0)
+            # Some versions mark every alert of a systemic rule, also one that stayed under the limit.
+            if (_text(alert, "systemic") or "").lower() == "true" and len(places) >= _SYSTEMIC_LIMIT:
+                capped.append(_text(alert, "name", "alert"))
     if unlisted:
         report.notes.append(f"The report counts {unlisted} more alert instances than it lists.")
+    if capped:
+        reason = (
+            f"ZAP lists only the first instances of {len(capped)} systemic alert(s), such as {capped[0]!r}. "
+            "Start it with -config alert.systemicLimit=0."
+        )
+        report.problems.append(Unit(WHOLE_RUN, "truncated", reason))
     if not (reached or alerts):
         report.problems.append(Unit(WHOLE_RUN, "failed", "ZAP reached no site."))
     return report

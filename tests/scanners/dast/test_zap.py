@@ -62,6 +62,20 @@ def test_an_earlier_scan_leaves_nothing_behind(scan, zap, app):
     assert (zap.disabled_in_scan, zap.policies) == (["40026"], {"Default Policy": []})
 
 
+@pytest.mark.parametrize("polls", [1, 10**9], ids=["finished", "out of time"])
+def test_cookies_and_headers_are_attacked_with_no_cap_and_the_options_are_put_back(scan, zap, polls):
+    zap.options |= {"MaxAlertsPerRule": "20", "maxAlertsPerRule": "10"}
+    before, zap.polls_to_finish = dict(zap.options), polls
+    scan(zap_max_wait=1.5 if polls > 1 else 60)
+    assert zap.options_in_scan == {
+        "TargetParamsInjectable": "47",
+        "ScanHeadersAllRequests": "true",
+        "MaxAlertsPerRule": "0",
+        "maxAlertsPerRule": "0",
+    }
+    assert zap.options == before
+
+
 def test_the_knobs_reach_zap(scan, zap):
     scan(zap_recurse=False, zap_disable_scanners=[40012, "90020", "1"])
     assert zap.sent("ascan/action/scan")[0]["recurse"] == "false"

@@ -27,6 +27,14 @@ _POLICY = "vulnbench"
 _LOCATION = re.compile(r"^location:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
 _STATUS = re.compile(r"HTTP/\S+ ([1-5]\d\d)")
 _NOT_SERVED = (404, 502, 503, 504)
+_QUERY, _FORM, _COOKIES, _HEADERS, _PLAIN_BODY = 1, 2, 4, 8, 32
+# Each is a component, an option and our value. By default ZAP attacks no cookie or header.
+_OPTIONS = (
+    ("ascan", "option_target_params_injectable", str(_QUERY | _FORM | _COOKIES | _HEADERS | _PLAIN_BODY)),
+    ("ascan", "option_scan_headers_all_requests", "true"),
+    ("ascan", "option_max_alerts_per_rule", "0"),
+    ("pscan", "max_alerts_per_rule", "0"),
+)
 
 
 class _OutOfTime(Exception):
@@ -53,9 +61,10 @@ class ZapScan:
         self._zap.core.new_session()
         self._check_app()
         try:
-            self._explore()
-            self._attack()
-            self._wait(lambda: int(self._zap.pscan.records_to_scan) == 0)
+            with self._options():
+                self._explore()
+                self._attack()
+                self._wait(lambda: int(self._zap.pscan.records_to_scan) == 0)
         except _OutOfTime:
             reason = f"ZAP was stopped at zap_max_wait, {self._knobs.zap_max_wait:g} s."
             self._problems.append(Unit(WHOLE_RUN, "truncated", reason))
@@ -118,6 +127,23 @@ class ZapScan:
             self._problems.append(Unit(WHOLE_RUN, "truncated", f"ZAP's scan ended at {scan['progress']}%."))
 
     @contextlib.contextmanager
+    def _options(self) -> Iterator[None]:
+        """ZAP saves an option for good, so each is put back."""
+
+        def put_back(change: Callable[[str], object], value: str) -> None:
+            with contextlib.suppress(CellFailed):
+                change(value)
+
+        with contextlib.ExitStack() as changed:
+            for name, option, ours in _OPTIONS:
+                component = getattr(self._zap, name)
+                if (before := getattr(component, option)) != ours:
+                    change = getattr(component, f"set_{option}")
+                    changed.callback(put_back, change, before)
+                    change(ours)
+            yield
+
+    @contextlib.contextmanager
     def _policy(self) -> Iterator[None]:
         """A policy of our own, since ZAP saves a change to its default one for good."""
         ascan = self._zap.ascan
@@ -158,6 +184,7 @@ class ZapScan:
             raise _OutOfTime
 
     def _alerts(self) -> list[dict[str, Any]]:
+        """From ZAP's database. Its cap on systemic alerts binds only its alert tree, and so its reports."""
         alerts: dict[str, dict[str, Any]] = {}
         start = 0
         # ZAP reads a start of 0 as 1, so the first two pages overlap.

@@ -1,3 +1,4 @@
+import json
 import random
 from datetime import date
 from types import SimpleNamespace
@@ -53,6 +54,40 @@ def test_code4rena_gives_the_scope_at_the_commit_cited_most_and_no_mitigation_re
     )
     assert project.vulnerabilities[0].description == "No check on the caller.\n\nImpact\n\nfunds = 0;"
     assert (result.as_json()["period_start"], result.errors) == ("2025-02-28", {})
+
+
+def test_code4renas_repositories_are_read_page_by_page_and_dated_by_their_reports(run, site):
+    def listing(*names):
+        return json.dumps(
+            [{"name": n, "html_url": f"{site.url}/{n}", "default_branch": "main"} for n in names]
+        )
+
+    site.pages |= {
+        "/repos": listing("2021-01-old-findings", "2024-12-kiln", "2024-12-kiln-mitigation-findings"),
+        "/repos?page=2": listing("2024-12-kiln-findings", "2025-01-unpublished-findings"),
+        "/repos?page=3": listing(),
+        "/2024-12-kiln-findings/raw/main/report.md": made.CODE4RENA_MARKDOWN,
+    }
+    sites = {"code4rena": f"{site.url}/repos"}
+    result = run("code4rena", sites=sites, months=6)
+    assert [summary(project) for project in result.projects] == [
+        (
+            "code4rena_kiln-vaults_2025_02",
+            "2024-12-20",
+            [(f"{made.OWNER}/2024-12-kiln", made.AUDITED)],
+            [
+                ("H-01", "high", "Anyone can call drain"),
+                ("M-01", "medium", "Fees round down"),
+                ("M-02", "medium", "Added late."),
+            ],
+        )
+    ]
+    assert (list(result.left_out.values()), result.errors) == (["no report was published there"], {})
+    assert run("code4rena", sites=sites, months=5).projects == []  # from 31 December
+
+    site.failures = {"/repos?page=2": [403]}
+    cut_short = run("code4rena", sites=sites, months=6)
+    assert (cut_short.projects, len(cut_short.errors)) == ([], 1)
 
 
 def test_cantina_takes_no_inner_heading_for_a_finding_and_leaves_out_a_page_without_text(run, site):

@@ -26,6 +26,10 @@ def code4rena_index(*contests):
         }
         for slug, title, held, reported in contests
     ]
+    return streamed(entries)
+
+
+def streamed(entries):
     data = json.dumps(entries, separators=(",", ":"))
     chunks = (data[:50], data[50:])  # the site cuts its data anywhere
     return "".join(f"<script>self.__next_f.push({json.dumps([1, chunk])})</script>" for chunk in chunks)
@@ -49,9 +53,45 @@ CODE4RENA_REPORT = f"""<div class="report-contents">
 <p>{f'<a href="{OWNER}/2025-03-kiln/blob/{FIXED}/A.sol">fix</a>' * 3}</p>
 </div>"""
 
-CANTINA_INDEX = "".join(
-    f'<a class="chakra-card" href="/portfolio/{key}"><p>{name}</p><p>{day} - 30 May 2025</p></a>'
-    for key, name, day in [("c1", "Loom Pool", "02 May 2025"), ("c2", "Paper Only", "03 May 2025")]
+CODE4RENA_MARKDOWN = f"""---
+slug: "2024-12-kiln"
+date: "2025-02-07"
+title: "Kiln: Vaults"
+---
+
+# Overview
+The audit took place between December 20 - January 8, 2025.
+
+# Summary
+1 received a risk rating in the category of HIGH severity.
+
+# Scope
+The code is [here]({OWNER}/2024-12-kiln).
+
+# High Risk Findings (1)
+## [[H-01] Anyone can call `drain`](https://example.org/1)
+No [check]({OWNER}/2024-12-kiln/blob/{AUDITED}/Kiln.sol) on the caller.
+<details>
+
+```sh
+# Medium Risk Findings (9)
+```
+
+# Medium Risk Findings (1)
+## [[M-01] Fees round down](https://example.org/2)
+By one wei.
+## [M-02]
+Added late.
+"""
+
+CANTINA_INDEX = streamed(
+    [
+        {"id": key, "client": {}, "timeline": {"start": day}, "title": name, "kind": kind}
+        for key, name, day, kind in [
+            ("c1", "Loom Pool", "02 May 2025", "public_competition"),
+            ("c2", "Paper Only", "03 May 2025", "cantina_managed"),
+        ]
+    ]
 )
 _CANTINA_HEAD = f"""<meta name="description" content="A review of {OWNER}/loom on commit hash {AUDITED}.">
 <dl><div><dt>Repositories</dt><dd><a href="{OWNER}/loom">loom</a></dd></div></dl>

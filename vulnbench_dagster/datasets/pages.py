@@ -20,6 +20,10 @@ class PageUnavailable(VulnbenchError):
     pass
 
 
+class PageMissing(PageUnavailable):
+    """HTTP 404."""
+
+
 class Pages:
     def __init__(self, folder: Path, options: DatasetOptions, *, offline: bool = False) -> None:
         self._folder = folder
@@ -43,7 +47,8 @@ class Pages:
         try:
             content = retrying(self._request, url)
         except httpx2.HTTPStatusError as error:
-            raise PageUnavailable(f"the server answered HTTP {error.response.status_code}") from None
+            kind = PageMissing if error.response.status_code == 404 else PageUnavailable
+            raise kind(f"the server answered HTTP {error.response.status_code}") from None
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise PageUnavailable(redact(f"no answer: {error}")) from None
         write_atomically(saved, content)

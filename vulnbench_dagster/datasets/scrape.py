@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from vulnbench_dagster.core.errors import unknown
@@ -14,11 +14,12 @@ from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.corpora.audit_sets import Codebase, Project, Vulnerability
 from vulnbench_dagster.datasets.options import DatasetOptions
-from vulnbench_dagster.datasets.pages import Pages, PageUnavailable
+from vulnbench_dagster.datasets.pages import PageMissing, Pages, PageUnavailable
 from vulnbench_dagster.datasets.platforms import platforms
 from vulnbench_dagster.datasets.platforms.base import Audit, Contest, LayoutChanged, NoFindingsShown, Platform
 
 _UNEXPECTED_SHAPE = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
+_MOST_LIST_PAGES = 50
 
 
 @dataclass
@@ -34,6 +35,10 @@ class Scrape:
     @property
     def dataset_id(self) -> str:
         return f"scabench_{self.start:%Y-%m}_to_{self.end:%Y-%m}"
+
+    def covers(self, contest: Contest) -> bool:
+        slack = timedelta(days=62 if contest.is_outline else 0)
+        return bool(contest.held and self.start - slack <= contest.held <= self.end + slack)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -65,22 +70,49 @@ def scrape(options: DatasetOptions, pages: Pages, until: date, progress: Progres
 def _scrape_platform(
     platform: Platform, index: str, pages: Pages, result: Scrape, progress: Progress
 ) -> None:
+    if platform.notice and index == platform.index:
+        progress.say(platform.notice)
     listed: list[Contest] = []
     with _reading(index, pages, result):
-        listed = platform.contests(pages.get(index, changes=True), index)
+        listed = list(_listed(platform, index, pages))
         if not any(contest.held for contest in listed):
             raise LayoutChanged("the page lists no report with a date")
-    # Over the whole list, so that an id does not depend on the period.
-    ids = _project_ids(platform.name, listed)
     result.left_out |= {contest.url: "it has no date" for contest in listed if not contest.held}
-    due = [contest for contest in ids if contest.held and result.start <= contest.held <= result.end]
+    due = set(filter(result.covers, listed))
+    audits: dict[Contest, Audit] = {}
     progress.start(platform.name, len(due))
     for contest in sorted(due, key=lambda contest: (contest.held, contest.key)):
         with _reading(contest.url, pages, result):
-            audit = platform.audit(pages.get(contest.url), contest)
-            result.projects.append(_project(ids[contest], platform.name, contest, audit))
+            audit = platform.audit(_report(contest, pages), contest)
+            audits[audit.contest or contest] = audit
         progress.advance(platform.name)
     progress.finish(platform.name)
+    # Over the whole list, so that an id does not depend on the period.
+    ids = _project_ids(platform.name, [*listed, *audits])
+    result.projects += [
+        _project(project_id, platform.name, contest, audits[contest])
+        for contest, project_id in ids.items()
+        if contest in audits and result.covers(contest)
+    ]
+
+
+def _listed(platform: Platform, index: str, pages: Pages) -> Iterator[Contest]:
+    url = index
+    for _ in range(_MOST_LIST_PAGES):
+        page = pages.get(url, changes=True)
+        yield from platform.contests(page, url)
+        if not (url := platform.next_page(page, url) or ""):
+            return
+    raise LayoutChanged(f"the list goes on past {_MOST_LIST_PAGES} pages")
+
+
+def _report(contest: Contest, pages: Pages) -> bytes:
+    try:
+        return pages.get(contest.url)
+    except PageMissing:
+        if contest.is_outline:
+            raise NoFindingsShown("no report was published there") from None
+        raise
 
 
 @contextmanager

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, ClassVar
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from vulnbench_dagster.core.errors import VulnbenchError
 
 GITHUB_REPOSITORY = r"https://github\.com/[\w.-]+/[\w.-]*\w"
+_CHUNK = re.compile(r"self\.__next_f\.push\((\[1,.*\])\)", re.DOTALL)
 
 
 class LayoutChanged(VulnbenchError):
@@ -32,6 +33,8 @@ class Contest:
     url: str
     held: date | None
     reported: date | None = None
+    is_outline: bool = False
+    """The list gives only its month. Its name and dates are in its report, which may not exist."""
 
 
 @dataclass(frozen=True)
@@ -46,12 +49,20 @@ class Audit:
     repositories: Mapping[str, str]
     """Each repository in scope, and the commit that was audited or ""."""
     issues: Sequence[Issue]
+    contest: Contest | None = None
+    """In place of one that was an outline."""
 
 
 class Platform(ABC):
     name: ClassVar[str]
     index: ClassVar[str]
     """The address of its list of reports."""
+    notice: ClassVar[str | None] = None
+    """What whoever scrapes it must know."""
+
+    def next_page(self, page: bytes, url: str) -> str | None:
+        """Where its list goes on."""
+        return None
 
     @abstractmethod
     def contests(self, page: bytes, url: str) -> list[Contest]:
@@ -83,6 +94,12 @@ def one_line(text: str) -> str:
 
 def paragraphs(blocks: Sequence[LexborNode]) -> str:
     return "\n\n".join(filter(None, (block.text().strip() for block in blocks)))
+
+
+def streamed_data(page: bytes) -> str:
+    """What a Next.js page carries in its scripts, which cut it anywhere."""
+    chunks = (_CHUNK.fullmatch(script.text()) for script in LexborHTMLParser(page).css("script"))
+    return "".join(json.loads(chunk[1])[1] for chunk in chunks if chunk)
 
 
 def embedded_objects(text: str, start: str) -> Iterator[Any]:

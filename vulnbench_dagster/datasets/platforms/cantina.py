@@ -1,9 +1,10 @@
-"""Cantina: a portfolio of cards, and one HTML report each."""
+"""Cantina: a portfolio in the page's scripts, and one HTML report each."""
 
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from urllib.parse import urljoin
+from typing import Any
+from urllib.parse import quote, urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -16,14 +17,15 @@ from vulnbench_dagster.datasets.platforms.base import (
     NoFindingsShown,
     Platform,
     check_counts,
+    embedded_objects,
     one_line,
     paragraphs,
     require,
+    streamed_data,
 )
 
 _SEVERITY = r"(Critical|High|Medium|Low|Informational|Gas)(?: Risk| Optimizations?)?"
 _TALLY = re.compile(rf"{_SEVERITY} (\d+) findings? \d+ fixed \d+ acknowledged")
-_DAY = re.compile(r"\d\d? [A-Z][a-z]+ \d{4}")
 _AUDITED = re.compile(rf"({GITHUB_REPOSITORY})/? on commit(?: hash)? ([0-9a-f]{{7,40}})\b")
 
 
@@ -32,7 +34,9 @@ class Cantina(Platform):
     index = "https://cantina.xyz/portfolio"
 
     def contests(self, page: bytes, url: str) -> list[Contest]:
-        return [_contest(card, url) for card in _parse(page).css('a.chakra-card[href^="/portfolio/"]')]
+        # Its cards show one tab of the portfolio, without the competitions.
+        entries = embedded_objects(streamed_data(page), r'\{"id":"[\w-]+","client"')
+        return [_contest(entry, url) for entry in entries]
 
     def audit(self, page: bytes, contest: Contest) -> Audit:
         document = _parse(page)
@@ -59,14 +63,13 @@ def _parse(page: bytes) -> LexborHTMLParser:
     return document
 
 
-def _contest(card: LexborNode, index: str) -> Contest:
-    link = card.attributes["href"] or ""
-    day = _DAY.search(card.text(separator=" "))
+def _contest(entry: dict[str, Any], index: str) -> Contest:
+    day = entry["timeline"]["start"]
     return Contest(
-        key=link.rpartition("/")[2],
-        name=one_line(require(card.css_first("p"), "name on a card").text()),
-        url=urljoin(index, link),
-        held=datetime.strptime(day[0], "%d %B %Y").date() if day else None,
+        key=entry["id"],
+        name=one_line(entry["title"]),
+        url=urljoin(index, f"/portfolio/{quote(entry['id'], safe='')}"),
+        held=datetime.strptime(day, "%d %B %Y").date() if day else None,
     )
 
 

@@ -19,6 +19,7 @@ PROPORTIONS: dict[str, Callable[[Array, Array, Array, Array], tuple[Array, Array
 _POOLED: dict[str, Formula] = {
     "f1": lambda tp, fp, fn, tn: 2 * tp / (2 * tp + fp + fn),
     "f2": lambda tp, fp, fn, tn: 5 * tp / (5 * tp + fp + 4 * fn),
+    "f3": lambda tp, fp, fn, tn: 10 * tp / (10 * tp + fp + 9 * fn),
     "youden_j": lambda tp, fp, fn, tn: tp / (tp + fn) - fp / (fp + tn),
     "fp": lambda tp, fp, fn, tn: fp,
     "mcc": lambda tp, fp, fn, tn: (

@@ -107,7 +107,7 @@ def test_metrics_breakdowns_and_reasons():
     assert score(labels, findings).metrics["fpr"] is None  # no label marks safe code
     decoys = [replace(BUG, label_id=file, file=file, vulnerable=False) for file in ("d.py", "e.py", "f.py")]
     scored = score(labels + decoys, findings)
-    expected = {"precision": 1 / 2, "recall": 1 / 3, "f1": 2 / 5, "f2": 5 / 14, "fpr": 1 / 4}
+    expected = {"precision": 1 / 2, "recall": 1 / 3, "f1": 2 / 5, "f2": 5 / 14, "f3": 10 / 29, "fpr": 1 / 4}
     expected |= {"youden_j": 1 / 12, "mcc": 1 / 120**0.5, "fp_per_tp": 1}
     assert {name: scored.metrics[name] for name in expected} == pytest.approx(expected)
     assert {name: each["fp"] for name, each in scored.by_category.items()} == {"CWE-79": 1, "sqli": 0}

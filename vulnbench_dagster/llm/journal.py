@@ -1,14 +1,16 @@
 """Every model call, written down as it returns. It is the cache, the resume point and the bill.
 
 Each process appends to a segment of its own, so workers that share only a folder need no lock, and a
-crash can tear nothing but the last line of one segment.
+crash can tear nothing but the last line of one segment. A full segment is compressed, and the next begun.
 """
 
 import json
+import os
 import re
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -22,28 +24,24 @@ from vulnbench_dagster.core.evaluation import new_id
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.llm.identity import plain_identity
+from vulnbench_dagster.plumbing.segments import seal, segments, size_of, whole_lines
 
 _CALL = TypeAdapter(Call)
 _START = b'{"key": "'
 _KEY = re.compile(re.escape(_START) + rb"(\w+)")
-
-
-def whole_lines(segment: Path, offset: int = 0) -> Iterator[tuple[int, bytes]]:
-    """Each finished line from `offset` on, with the place where it starts."""
-    with segment.open("rb") as stream:
-        stream.seek(offset)
-        for line in stream:
-            if line.endswith(b"\n"):
-                yield offset, line
-                offset += len(line)
+_SERVED_START = b'"served_model":'
+_SERVED = re.compile(_SERVED_START + rb' ?"([ !#-\[\]-~]+)"')
+# To read one call, its whole segment is unpacked.
+SEGMENT_BYTES = 2**20
 
 
 def parse_call(line: bytes) -> Call | None:
     """None for a damaged line. Its call is then made again."""
-    try:
+    with suppress(ValueError):
+        return _CALL.validate_json(line)
+    with suppress(ValueError):  # a reply may hold half a surrogate pair, which only this reads
         return _CALL.validate_python(json.loads(line))
-    except ValueError:
-        return None
+    return None
 
 
 def check_checkpoint(path: Path) -> None:
@@ -62,7 +60,7 @@ def spellings(workspace: Workspace, identity: str) -> list[str]:
     """The identities in the journal that differ from this one only in how an address is written."""
     wanted, found = plain_identity(identity), []
     for folder in sorted(workspace.state.glob("journal/*")):
-        lines = (line for segment in folder.glob("*.jsonl") for _, line in whole_lines(segment))
+        lines = (line for segment in segments(folder) for _, line in whole_lines(segment))
         first = next(filter(None, map(parse_call, lines)), None)
         if first and plain_identity(first.model_identity) == wanted:
             found.append(first.model_identity)
@@ -76,12 +74,15 @@ class Journal:
         self._folder = workspace.state / "journal" / fingerprint(identity)
         others = (each for each in spellings(workspace, identity) if each != identity)
         self._other_folders = [self._folder.with_name(fingerprint(each)) for each in others]
+        self._workspace = workspace
         self._identity = identity
         self._checkpoint = checkpoint
         self._segment = self._new_segment()
         self._places: dict[str, list[tuple[Path, int]]] = {}
         self._indexed: dict[Path, int] = {}
         self._checkpointed: set[str] = set()
+        self.served_models: set[str] = set()
+        """All that its replies name."""
         self._lock = threading.RLock()
         self.refresh()
         if checkpoint and checkpoint.exists():
@@ -91,12 +92,14 @@ class Journal:
         """Take in what other processes have written."""
         with self._lock:
             for folder in (*self._other_folders, self._folder):
-                for segment in sorted(folder.glob("*.jsonl")):
+                for segment in segments(folder):
+                    if size_of(segment) <= self._indexed.get(segment, -1):
+                        continue
                     for offset, line in whole_lines(segment, self._indexed.get(segment, 0)):
                         if folder != self._folder and (call := self._parse(line)):
-                            self._places.setdefault(call.key, []).append((segment, offset))
+                            self._note(call.key, line, segment, offset)
                         elif key := _KEY.match(line):
-                            self._places.setdefault(key[1].decode(), []).append((segment, offset))
+                            self._note(key[1].decode(), line, segment, offset)
                         self._indexed[segment] = offset + len(line)
 
     def find(self, key: str, since: datetime | None = None) -> Call | None:
@@ -118,23 +121,54 @@ class Journal:
         return [call for key in keys for call in self._calls(key)]
 
     def append(self, call: Call) -> None:
-        line, segment = _line(call), self._segment
-        if segment not in self._indexed:
-            self._folder.mkdir(parents=True, exist_ok=True)
-        # Opened and closed outside the lock, which every call in flight waits for.
-        with segment.open("ab") as stream, self._lock:
-            if segment != self._segment:
-                return self.append(call)
-            try:
-                stream.write(line)
-                stream.flush()
-            except OSError:
-                self._segment = self._new_segment()  # so that no line ever follows a torn one
-                raise
-            offset = self._indexed.get(segment, 0)
-            self._places.setdefault(call.key, []).append((segment, offset))
-            self._indexed[segment] = offset + len(line)
-        return self._copy_to_checkpoint(call)
+        line = _line(call)
+        while not self._write(self._begun_segment(), call.key, line):
+            pass
+        self._copy_to_checkpoint(call)
+
+    def seal(self, least_bytes: int = SEGMENT_BYTES // 8) -> None:
+        """Compress the segment that is being written, if it is worth a file of its own."""
+        with self._lock:
+            if self._indexed.get(segment := self._segment, 0) < least_bytes:
+                return
+            self._segment = self._new_segment()
+        with suppress(OSError):  # on a full disk it stays as it is
+            seal(segment, self._workspace.folder("drafts"))
+
+    def _begun_segment(self) -> Path:
+        with self._lock:
+            if self._segment not in self._indexed:
+                self._folder.mkdir(parents=True, exist_ok=True)
+                self._segment.touch()
+                self._indexed[self._segment] = 0
+            return self._segment
+
+    def _write(self, segment: Path, key: str, line: bytes) -> bool:
+        """False when another segment has been begun meanwhile."""
+        try:
+            # Opened and closed outside the lock, which every call in flight waits for.
+            with open(segment, "ab", opener=_existing) as stream, self._lock:
+                if segment != self._segment:
+                    return False
+                try:
+                    stream.write(line)
+                    stream.flush()
+                except OSError:
+                    self._segment = self._new_segment()  # so that no line ever follows a torn one
+                    raise
+                self._note(key, line, segment, self._indexed[segment])
+                self._indexed[segment] += len(line)
+        except FileNotFoundError:
+            with self._lock:
+                if segment == self._segment:
+                    self._segment = self._new_segment()
+            return False
+        return True
+
+    def _note(self, key: str, line: bytes, segment: Path, offset: int) -> None:
+        self._places.setdefault(key, []).append((segment, offset))
+        if served := _SERVED.match(line, line.rfind(_SERVED_START)):
+            self.served_models.add(served[1].decode())
 
     def _new_segment(self) -> Path:
         return self._folder / f"{time.time_ns()}.{new_id()}.jsonl"
@@ -173,6 +207,11 @@ class Journal:
                 with self._checkpoint.open("ab") as stream:
                     stream.write(_line(call))
                 self._checkpointed.add(call.call_id)
+
+
+def _existing(path: str, flags: int) -> int:
+    """A segment that has just been sealed must not come back empty."""
+    return os.open(path, flags & ~os.O_CREAT)
 
 
 def _is_kept(call: Call) -> bool:

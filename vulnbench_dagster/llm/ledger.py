@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, replace
 from pydantic import TypeAdapter
 
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.llm.journal import whole_lines
 from vulnbench_dagster.llm.prices import Prices, Use
+from vulnbench_dagster.plumbing.segments import whole_lines
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from vulnbench_dagster.core.chat import Call
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.evaluation import Evaluation, new_id
+from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.llm.journal import parse_call
-from vulnbench_dagster.plumbing.files import sync
+from vulnbench_dagster.plumbing.segments import open_segment, rewrite
 from vulnbench_dagster.sharing import holdings
 from vulnbench_dagster.store.log import Entry, discard, entries
 from vulnbench_dagster.store.relations.scores import LABELS
@@ -84,14 +84,12 @@ def _fits(selection: Selection, record: Evaluation | Call) -> bool:
 
 
 def _blank(workspace: Workspace, segment: Path, calls: Collection[str]) -> None:
-    draft = workspace.folder("drafts") / new_id()
-    with segment.open("rb") as lines, draft.open("wb") as stream:
+    kept = []
+    with open_segment(segment) as lines:
         for line in lines:
             call = parse_call(line) if line.endswith(b"\n") else None
-            stream.write(_blanked(call, len(line)) if call and call.call_id in calls else line)
-    sync(draft)
-    draft.replace(segment)
-    sync(segment.parent)
+            kept.append(_blanked(call, len(line)) if call and call.call_id in calls else line)
+    rewrite(segment, b"".join(kept), workspace.folder("drafts"))
 
 
 def _blanked(call: Call, length: int) -> bytes:

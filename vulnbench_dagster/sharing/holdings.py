@@ -8,7 +8,8 @@ from vulnbench_dagster.core.chat import Call
 from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.llm.journal import parse_call, whole_lines
+from vulnbench_dagster.llm.journal import parse_call
+from vulnbench_dagster.plumbing.segments import segments, whole_lines
 from vulnbench_dagster.store.loading import read_as
 from vulnbench_dagster.store.log import Entry, entries
 from vulnbench_dagster.store.relations.evaluations import EVALUATION_CALLS, EVALUATIONS
@@ -42,7 +43,7 @@ def calls_behind(results: Iterable[Entry]) -> set[str]:
 
 
 def journal_calls(workspace: Workspace) -> Iterator[tuple[Path, Call]]:
-    for segment in sorted(workspace.state.glob("journal/*/*.jsonl")):
+    for segment in segments(workspace.state / "journal", "*/*.jsonl"):
         yield from ((segment, call) for _, line in whole_lines(segment) if (call := parse_call(line)))
 
 

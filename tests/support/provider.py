@@ -36,7 +36,7 @@ _ROUTES = {
     r"/v1/projects/.+/publishers/anthropic/models/(?P<model>.+):streamRawPredict": "anthropic",
     r"(/openai)?/v1/chat/completions": "openai",
     r"(/openai)?/v1/responses": "responses",
-    r"/api/chat": "ollama",
+    r"/api/(chat|generate)": "ollama",
     r"/v1.*/models/(?P<model>.+):streamGenerateContent\?alt=sse": "gemini",
 }
 ADDRESSES = {
@@ -138,6 +138,7 @@ class FakeProvider(ThreadingHTTPServer):
         self.asked = []
         self.fingerprint = None
         self.ollama_version = None
+        self.capabilities = ["completion"]
         self.url = f"http://127.0.0.1:{self.server_port}"
 
     @property
@@ -211,6 +212,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path == "/api/show":
+            return self.send(200, {"capabilities": self.server.capabilities})
+        if self.path == "/api/generate":
+            body["messages"] = [{"role": role, "content": body[role]} for role in ("system", "prompt")]
         route, dialect = next(
             (route, dialect) for path, dialect in _ROUTES.items() if (route := re.fullmatch(path, self.path))
         )
@@ -251,6 +256,8 @@ class Handler(BaseHTTPRequestHandler):
             kind, encode = "application/x-ndjson", json_line
         elif self.path.startswith("/model/"):
             kind, encode = "application/vnd.amazon.eventstream", aws_frame
+        if self.path == "/api/generate":
+            events = [{"response": event.pop("message")["content"]} | event for event in events]
         if isinstance(reply, Broken):
             named = {"type": "error"} if dialect == "anthropic" else {}
             events = events[: len(events) // 2] + [named | {"error": reply.error}] * bool(reply.error)

@@ -46,6 +46,7 @@ class Evaluation:
     status: Annotated[Status, "complete, incomplete (some unit is not ok), failed or not_applicable."]
     error: Annotated[str | None, "Why it is not complete."] = None
     coverage: Annotated[float | None, "Share of units that are ok."] = None
+    refusal_rate: Annotated[float | None, "Share of units that the model refused. Null when unknown."] = None
     is_mock: Annotated[bool, "True when the model is the built-in stand-in and no real model."] = False
     is_sample: Annotated[bool, "True when only part of the target was examined."] = False
     scope: Annotated[tuple[str, ...] | None, "The files that labels are narrowed to. Null for all."] = None

@@ -1,4 +1,4 @@
-"""Finds all that would stop a run, before it starts. Calls no model and runs no scan."""
+"""Finds all that would stop a run, before it starts. Runs no scan. Only `trial_call` calls a model."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +12,7 @@ from vulnbench_dagster.core.errors import (
     NotApplicable,
     VulnbenchError,
 )
+from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.catalog import catalog
 from vulnbench_dagster.corpora.summary import summary
@@ -23,6 +24,8 @@ from vulnbench_dagster.doctor.remedies import Remedy
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.plan import cells_of, check_cell
 from vulnbench_dagster.engine.prepare import prepare_scan
+from vulnbench_dagster.llm.model import Model
+from vulnbench_dagster.llm.trial import try_model
 from vulnbench_dagster.plugins import plugins
 from vulnbench_dagster.plumbing.files import check_writable
 from vulnbench_dagster.plumbing.programs import find_program
@@ -32,7 +35,7 @@ from vulnbench_dagster.scanners.dast.knobs import DastKnobs
 from vulnbench_dagster.scanners.dast.zap_client import ZapClient
 from vulnbench_dagster.scanners.semgrep import SemgrepKnobs
 from vulnbench_dagster.scanners.slither import SlitherKnobs
-from vulnbench_dagster.store.format import check_format
+from vulnbench_dagster.store.format import check_format, claim_format
 
 _OPTIONAL_PROGRAMS = {
     "git": "installing targets",
@@ -62,6 +65,18 @@ def preflight(
         if checks[-1].state != "problem":
             checks += _conditions(context, target, conditions)
     return list(dict.fromkeys(checks))
+
+
+def trial_call(context: Context, spec: str) -> Check:
+    subject = f"call to {spec}"
+    claim_format(context.workspace)
+    try:
+        trial = try_model(Model(context.workspace, spec, context.settings, context.keys))
+    except (ModelUnavailable, UnitError) as error:
+        return Check(subject, "problem", str(error))
+    if trial.call.reply is None:
+        return Check(subject, "problem", trial.call.error or trial.call.status)
+    return Check(subject, "note" if trial.doubts else "ok", " ".join(trial.facts + trial.doubts))
 
 
 def survey(context: Context) -> Iterator[Check]:
@@ -122,7 +137,8 @@ def _model(context: Context, spec: str) -> Check:
     except ModelUnavailable as error:
         return Check(subject, "problem", str(error), remedies.running(("ollama", "pull", provider.name)))
     # A hosted service may answer to an alias that its list leaves out.
-    is_unlisted = provider.lists_models and not provider.is_free and provider.name not in listed.names
+    is_listed = not {provider.name, f"{provider.name}:latest"}.isdisjoint(listed.names)
+    is_unlisted = provider.lists_models and not provider.is_free and not is_listed
     doubts = {
         "The server does not list this name.": is_unlisted,
         "Its price is unknown: give it in resources/prices.toml.": model.price.typical is None,

@@ -13,6 +13,7 @@ from vulnbench_dagster.engine.prepare import Prepared
 from vulnbench_dagster.engine.records import of_outcome
 from vulnbench_dagster.engine.renaming import concealed, revealed_outcome
 from vulnbench_dagster.engine.scan import Scan
+from vulnbench_dagster.llm.notes import notes_on
 from vulnbench_dagster.llm.orders import Origin
 from vulnbench_dagster.llm.session import Session
 
@@ -44,7 +45,7 @@ def detect(
         draft,
         scope=tuple(path for path in scope.files if path not in left_out) if left_out else draft.scope,
         seconds=time.monotonic() - started + (scanned.seconds if scanned else 0),
-        notes=tuple(bench.notes),
+        notes=(*bench.notes, *(notes_on(session) if session else ())),
         trace=bench.trace,
         tool_versions=draft.tool_versions | bench.tool_versions,
         ruleset_hash=bench.ruleset_hash,

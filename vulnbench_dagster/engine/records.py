@@ -45,10 +45,11 @@ def blank(context: Context, cell: Cell, repeat: int) -> Evaluation:
 def of_outcome(outcome: Outcome) -> dict[str, Any]:
     """The fields of an evaluation that follow from its units and findings."""
     bad = [unit for unit in outcome.units if unit.status != "ok"]
-    total = len(outcome.units)
+    total, refused = len(outcome.units), sum(unit.status == "refused" for unit in bad)
     fields = {
         "status": "incomplete" if bad else "complete",
         "coverage": 1 - len(bad) / total if total else None,
+        "refusal_rate": refused / total if total else None,
         "n_units": total,
         "n_findings": sum(finding.is_alarm for finding in outcome.findings),
     }
@@ -56,7 +57,9 @@ def of_outcome(outcome: Outcome) -> dict[str, Any]:
         counts = ", ".join(
             f"{count} {status}" for status, count in Counter(u.status for u in bad).most_common()
         )
-        fields["error"] = f"{len(bad)} of {total} units are not ok ({counts}). {bad[0].unit}: {bad[0].reason}"
+        rate = f" The refusal rate is {refused / total:.1%}." if refused else ""
+        first = f"{bad[0].unit}: {bad[0].reason}"
+        fields["error"] = f"{len(bad)} of {total} units are not ok ({counts}).{rate} {first}"
     return fields
 
 

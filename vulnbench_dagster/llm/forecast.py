@@ -9,6 +9,8 @@ from vulnbench_dagster.llm.prices import Use
 
 CHARACTERS_PER_TOKEN = 3.0
 REPLY_TOKENS = 500
+TRIAL = "doctor"
+"""Stands for the condition of a trial call, which is too small to say anything of others."""
 
 
 def characters(call: Call) -> int:
@@ -25,7 +27,8 @@ class Forecast:
         self._replies: Counter[str | None] = Counter()
         self._output_tokens: Counter[str | None] = Counter()
         for call in earlier:
-            if call.request and (use := Use.of(call)):  # a forgotten call has no request
+            # A forgotten call has no request.
+            if call.request and call.condition != TRIAL and (use := Use.of(call)):
                 self.learn(characters(call), call.condition, use)
 
     def learn(self, size: int, condition: str, use: Use) -> None:

@@ -73,6 +73,10 @@ class Provider(ABC):
         """The names that the server offers, each with a digest or date that changes when its weights do."""
         return {}
 
+    def peculiarities(self) -> list[str]:
+        """What the calls so far have shown of the server, in sentences for `doctor`."""
+        return []
+
     def generation(self) -> dict[str, Any]:
         return self.options.model_dump(include=set(self.settings), exclude_none=True)
 

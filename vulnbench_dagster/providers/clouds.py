@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from typing import Any
 
 from vulnbench_dagster.core.errors import ModelUnavailable
+from vulnbench_dagster.plumbing import extras
 from vulnbench_dagster.plumbing.secrets import redact
 from vulnbench_dagster.providers.base import Provider
 from vulnbench_dagster.providers.failures import Unreachable
@@ -16,12 +16,7 @@ _CHAINS = ("azure.", "botocore.exceptions", "google.auth.")
 
 
 def need(module: str, extra: str) -> None:
-    try:
-        import_module(module)
-    except ImportError:
-        raise ModelUnavailable(
-            f"This model needs the `{extra}` extra. In the checkout, run: pip install '.[{extra}]'"
-        ) from None
+    extras.need(module, extra, "This model", ModelUnavailable)
 
 
 def may_use_chain(provider: Provider) -> bool:

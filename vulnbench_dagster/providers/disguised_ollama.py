@@ -6,9 +6,11 @@ so. Its own API, at the same address, can be told to refuse such a prompt, so th
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from vulnbench_dagster.core.chat import Completion, Request
 from vulnbench_dagster.providers.endpoint import Endpoint
+from vulnbench_dagster.providers.ollama_calls import OllamaCalls
 from vulnbench_dagster.providers.options import Options
 from vulnbench_dagster.providers.wire import ollama_chat
 
@@ -52,7 +54,11 @@ class DisguisedOllama:
             temperature=1.0 if options.temperature is None else options.temperature,
             top_p=1.0,
         )
-        return ollama_chat.completion(self.endpoint("../api/chat").events(body), request, None)
+        return self._calls.complete(request, body)
+
+    @cached_property
+    def _calls(self) -> OllamaCalls:
+        return OllamaCalls(lambda name: self.endpoint(f"../api/{name}"), None)
 
 
 def checked_for_a_cut(reply: Completion, request: Request) -> Completion:

@@ -10,6 +10,7 @@ from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.providers.base import Provider
 from vulnbench_dagster.providers.endpoint import Endpoint, sorted_failures
 from vulnbench_dagster.providers.failures import Transient
+from vulnbench_dagster.providers.ollama_calls import OllamaCalls
 from vulnbench_dagster.providers.wire import ollama_chat
 
 
@@ -38,8 +39,12 @@ class Ollama(Provider):
         root = str(self._sdk.base_url).rstrip("/")
         return {
             name: Endpoint(f"{root}/api/{name}", self._sdk.headers, self.options, httpx2.Client)
-            for name in ("tags", "chat", "embed")
+            for name in ("tags", "show", "chat", "generate", "embed")
         }
+
+    @cached_property
+    def _calls(self) -> OllamaCalls:
+        return OllamaCalls(self._api.__getitem__, self.options.num_ctx)
 
     def models(self) -> dict[str, str]:
         import ollama
@@ -70,7 +75,11 @@ class Ollama(Provider):
             temperature=options.temperature,
         )
         with self.failures():
-            return ollama_chat.completion(self._api["chat"].events(body), request, options.num_ctx)
+            return self._calls.complete(request, body)
+
+    def peculiarities(self) -> list[str]:
+        ignores = self._calls.chat_ignores_schemas
+        return ["Its chat API ignores schemas, so calls go to /api/generate."] * ignores
 
     def embed(self, texts: Sequence[str]) -> Sequence[Sequence[float]]:
         import ollama

@@ -96,6 +96,18 @@ class OpenAI(Provider):
                     self._habits[bool(request.tools)] = habits
                 return reply
 
+    def peculiarities(self) -> list[str]:
+        habits, is_ollama = self._habits[False], self._is_ollama
+        facts = {
+            "It is reached by the Responses API.": habits.responses,
+            "It does not stream, so `timeout` limits the whole reply.": not habits.streams,
+            "It is Ollama. Calls go to its own API, which refuses a prompt that it would cut.": is_ollama
+            and self._ollama.has_own_api(),
+            "It is Ollama behind a gateway, where only a token count shows a cut prompt.": is_ollama
+            and not self._ollama.has_own_api(),
+        }
+        return [fact for fact, holds in facts.items() if holds]
+
     def _ask(self, request: Request, habits: Habits) -> Completion:
         if self._is_ollama and self._ollama.has_own_api():
             return self._ollama.complete(request)

@@ -1,5 +1,6 @@
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -25,6 +26,8 @@ class DoctorOptions:
     """Model spec of the judge, for labels that are prose."""
     config: str | None = None
     """Knobs, as a JSON object."""
+    call: Annotated[bool | None, Parameter(negative="--no-call")] = None
+    """Send each model one small, billed request, to see what its server supports. --model turns it on."""
     plain: bool = False
     """No colour."""
 
@@ -32,7 +35,7 @@ class DoctorOptions:
 def command(*, options: DoctorOptions | None = None) -> int:
     """Check that targets, models and scanners are ready. In a terminal, offer to mend what is not.
 
-    Calls no model and runs no scan. Exits 1 when it finds a problem.
+    Runs no scan. Exits 1 when it finds a problem.
     """
     from vulnbench_dagster.cli.interactive.remedies import check_and_offer, print_checks, problems
 

@@ -45,7 +45,7 @@ class Choices:
         return keywords(SimpleNamespace(**self._flags()), *without)
 
     def checks(self) -> list[Check]:
-        return self.workspace().doctor(**self.keywords("sample", "sample_seed", "budget"))
+        return self.workspace().doctor(call=False, **self.keywords("sample", "sample_seed", "budget"))
 
     def command(self) -> str:
         words = ["vulnbench", "run"]

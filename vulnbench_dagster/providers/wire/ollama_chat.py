@@ -39,6 +39,16 @@ def body(name: str, request: Request, think: bool | str | None, **sampling: Any)
     )
 
 
+def as_generation(chat: Mapping[str, Any]) -> dict[str, Any] | None:
+    """The same request for `/api/generate`, which fills in the same template. It takes no conversation."""
+    system, *rest = chat["messages"]
+    if system["role"] != "system" or {message["role"] for message in rest} != {"user"}:
+        return None
+    prompt = "\n\n".join(message["content"] for message in rest)
+    settings = {name: value for name, value in chat.items() if name != "messages"}
+    return settings | {"system": system["content"], "prompt": prompt}
+
+
 def _message(message: Message, names: Mapping[str | None, str]) -> dict[str, Any]:
     calls = [
         {"id": call.id, "function": {"name": call.name, "arguments": arguments_of(call)}}
@@ -58,12 +68,12 @@ def completion(events: Iterable[Mapping[str, Any]], request: Request, context: i
     received = list(events)
     if not (received and (last := received[-1]).get("done")):
         raise unfinished()
-    pieces = [event["message"] for event in received]
+    pieces = [event.get("message") or {"content": event["response"]} for event in received]
     text, thinking = ("".join(piece.get(part) or "" for piece in pieces) for part in ("content", "thinking"))
     calls = [call["function"] for piece in pieces for call in piece.get("tool_calls") or ()]
     # A server too old to know `truncate` shows the cut only by a prompt that fills the context.
     cut = last.get("done_reason") == "length" or (context and (last.get("prompt_eval_count") or 0) >= context)
-    ignored = is_bound(request) and text.lstrip()[:1] not in ("{", "")
+    ignored = is_bound(request) and _shows_no_schema(text, request.schema)
     return Completion(
         text=text,
         status="truncated" if cut else "ok",
@@ -79,3 +89,13 @@ def completion(events: Iterable[Mapping[str, Any]], request: Request, context: i
         ),
         native=kept("ollama", thinking),
     )
+
+
+def _shows_no_schema(text: str, schema: Mapping[str, Any]) -> bool:
+    """Under a schema a reply opens as an object, and has the required keys if it is whole."""
+    if text.lstrip()[:1] not in ("{", ""):
+        return True
+    try:
+        return not json.loads(text).keys() >= set(schema.get("required", ()))
+    except ValueError:
+        return False

@@ -1,7 +1,9 @@
 """Source files, as a detector is shown them."""
 
+import os
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate, islice
 from pathlib import Path, PurePosixPath
 
 import webencodings
@@ -69,7 +71,7 @@ def read_source(root: Path, path: str, cap: int = MAX_SOURCE_BYTES) -> SourceFil
     """Read one file of a source tree. One that cannot be read costs its own unit."""
     location = root / path
     try:
-        if not location.resolve().is_relative_to(root.resolve()):
+        if _may_leave(root, path) and not location.resolve().is_relative_to(root.resolve()):
             raise UnitError("skipped", "a link that leaves the source tree")
         if not location.is_file():
             raise UnitError("skipped", "not a regular file with a UTF-8 name")
@@ -89,6 +91,13 @@ def write_source(root: Path, path: str, text: str) -> None:
     """So that `read_source` gives the same text."""
     (root / path).parent.mkdir(parents=True, exist_ok=True)
     (root / path).write_text(notebook_of(text) if _is_notebook(path) else text, encoding="utf-8")
+
+
+def _may_leave(root: Path, path: str) -> bool:
+    """Resolving a path looks at each folder above the root too, which takes longer than reading the file."""
+    parts = path.split("/")
+    steps = accumulate(parts, "{}/{}".format, initial=str(root))
+    return "" in parts or ".." in parts or any(map(os.path.islink, islice(steps, 1, None)))
 
 
 def source_text(content: bytes) -> str:

@@ -11,6 +11,7 @@ from vulnbench_dagster.core.chat import Call, Completion
 from vulnbench_dagster.core.errors import BadInput, VulnbenchError
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.llm.price_list import ListedPrice
 from vulnbench_dagster.plumbing.files import read_toml
 from vulnbench_dagster.providers import find_model, open_provider
 from vulnbench_dagster.providers.base import Provider
@@ -108,28 +109,15 @@ class Price:
                 + use.cache_write_tokens * (rates.input if rates.cache_write is None else rates.cache_write)
                 + use.output_tokens * rates.output
             ) / 1e6
-        return self._listed_cost(use, when) if self._is_listed else None
+        tokens = use.input_tokens, use.output_tokens, use.cache_read_tokens, use.cache_write_tokens
+        return self._listed.cost(tokens, when) if self._listed else None
 
     @cached_property
-    def _is_listed(self) -> bool:
-        return self._listed_cost(_SMALL_CALL) is not None
-
-    def _listed_cost(self, use: Use, when: datetime | None = None) -> float | None:
-        from genai_prices import Usage, calc_price
-
-        usage = Usage(
-            input_tokens=use.input_tokens,
-            output_tokens=use.output_tokens,
-            cache_read_tokens=use.cache_read_tokens,
-            cache_write_tokens=use.cache_write_tokens,
-        )
+    def _listed(self) -> ListedPrice | None:
         try:
-            found = calc_price(
-                usage, self.provider.name, provider_id=self.provider.price_list, genai_request_timestamp=when
-            )
+            return ListedPrice(self.provider.name, self.provider.price_list)
         except (LookupError, ValueError):
             return None
-        return float(found.total_price)
 
 
 class Prices:

@@ -45,7 +45,7 @@ def test_an_empty_workspace_is_ready_and_what_only_other_runs_need_is_a_note(pro
 def test_models_are_checked_with_no_call(provider, programs):
     programs("ollama")
     specs = ["local:one", "local:three", "api:openai:one", "api:openai:three", "nonsense"]
-    found = doctor("--condition", "B3", "--model", *specs, expect=1)
+    found = doctor("--no-call", "--condition", "B3", "--model", *specs, expect=1)
     assert found["model local:one"].startswith("ok:")
     assert re.match(r"problem: .*To mend it: ollama pull three", found["model local:three"])
     assert found["model api:openai:one"].startswith("note: Its price is unknown")

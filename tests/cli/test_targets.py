@@ -56,6 +56,24 @@ def test_all_installs_what_can_be_had_and_each_can_be_scored(apps, workspace):
         assert result.scorecard.metrics["recall"] is not None
 
 
+def test_the_whole_catalog_installs_from_local_clones_and_then_needs_none(apps, workspace, monkeypatch):
+    (clones := apps.folder / "clones").mkdir()
+    for name in apps.pins.keys() | {"vault"}:
+        shutil.move(apps.folder / name, clones / name)
+    monkeypatch.setenv("VULNBENCH_CLONES", str(clones))
+    vulnbench("targets", "--all", expect=None)
+    assert {"shop", "Suite", "theirs-blog", "vault"} <= set(declared_targets(workspace))
+    shutil.rmtree(clones)
+    assert "theirs-blog is declared" in vulnbench("targets", "--update", expect=None).out
+
+
+def test_a_clone_of_the_labels_is_found_beside_the_source(apps):
+    (clones := apps.folder / "clones").mkdir()
+    for name in ("blog", "theirs"):
+        shutil.move(apps.folder / name, clones / name)
+    assert "1 vulnerable" in vulnbench("targets", "add", "blog", "--source", clones / "blog").out
+
+
 def test_only_picks_projects_of_a_data_set(apps, workspace):
     vulnbench("targets", "add", "audits", "--only", "vault")
     assert list(declared_targets(workspace)) == ["vault"]

@@ -158,6 +158,9 @@ LABELS = {
     "smartbugs.json": [
         {"path": "src/Bank.sol", "vulnerabilities": [{"lines": [10], "category": "reentrancy"}]}
     ],
+    "verdicts.jsonl": '{"vulnbench_verdicts": 1}\n{"id": "v1", "verdict": "real", "place": "a/x.py", '
+    '"bug": {"line": 20, "kind": "CWE-89", "anchor": "a525c36893"}, '
+    '"by": "kim", "at": "2026-01-01T00:00Z"}\n',
     "vuln-list.csv": "cwe,location,vulnerable\n89,a/x.py:20,true\n89,GET /find [q],true\n79,b/y.py:7,false\n",
     "vuln-list.json": [{"cwe": 89, "location": "a/x.py:20"}, {"cwe": 89, "location": "GET /find [q]"}],
 }

@@ -38,7 +38,10 @@ def targets_to_run(context: Context, names: Sequence[str], described: Described)
         changes = {"url": described.url} if described.url else {}
         return [find_target(workspace, name).model_copy(update=changes) for name in names]
     if not described.ground_truth:
-        raise BadInput("Say what to measure on: --target NAME, or --source DIR with --ground-truth FILE.")
+        raise BadInput(
+            "Say what to measure on: --target NAME, or --source DIR with --ground-truth FILE. "
+            "For code with no labels, first give it a name: `vulnbench targets add NAME --source DIR`."
+        )
     if len(apps := apps_in(workspace, described.ground_truth, described.only)) > 1:
         return _targets_with_source(context, apps, described)
     given = {

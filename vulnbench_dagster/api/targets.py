@@ -101,9 +101,11 @@ def add_target(
     }
     if ground_truth:
         return Declared.of([installer.add_own(name, given, repository, commit or "")])
-    if repository or commit:
-        raise BadInput("--repository and --commit are for an app of your own, which needs --ground-truth.")
     known, app = known_targets(workspace), catalog().spelling(name)
+    if not app and name not in known and (source or repository or url):
+        return Declared.of([installer.add_unlabelled(name, given, repository, commit or "")])
+    if repository or commit:
+        raise BadInput("--repository and --commit need the name of a new app of your own, or --ground-truth.")
     declared = declared_targets(workspace)
     if app and (name not in declared or catalog().app_of(declared[name])):
         copy = given.pop("source", None)
@@ -116,7 +118,7 @@ def add_target(
         return Declared.of(link(installer, app, folder, only, given))
     if name not in known:
         problem = unknown("app", name, {*catalog().apps, *known})
-        raise BadInput(f"{problem} An app of your own needs --ground-truth.")
+        raise BadInput(f"{problem} An app of your own needs --source.")
     if name in known.keys() - declared.keys() - bundled_targets().keys():
         given = known[name].model_dump(exclude_defaults=True, exclude={"name"}) | given
     return Declared.of([declare(workspace, name, given)])

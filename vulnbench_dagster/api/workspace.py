@@ -26,10 +26,12 @@ if TYPE_CHECKING:
     import vulnbench_dagster.api.doctor
     import vulnbench_dagster.api.export
     import vulnbench_dagster.api.gate
+    import vulnbench_dagster.api.judge
     import vulnbench_dagster.api.leaderboard
     import vulnbench_dagster.api.models
     import vulnbench_dagster.api.report
     import vulnbench_dagster.api.rescore
+    import vulnbench_dagster.api.review
     import vulnbench_dagster.api.run
     import vulnbench_dagster.api.score
     import vulnbench_dagster.api.services
@@ -69,6 +71,10 @@ class Workspace(Handle):
     add_baselines = _method(lambda: _api.baselines.add_baselines)
 
     rescore = _method(lambda: _api.rescore.rescore)
+
+    judge = _method(lambda: _api.judge.judge)
+
+    review = _method(lambda: _api.review.review)
 
     verify = _method(lambda: _api.verify.verify)
 

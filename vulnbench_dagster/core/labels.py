@@ -45,6 +45,8 @@ class GroundTruth:
     @property
     def telling_names(self) -> tuple[set[str], set[str]]:
         """The case ids and the categories, which blinding hides."""
+        if self.family == "reviewed":  # a verdict must not change a prompt, and so cost new calls
+            return set(), set()
         case_ids = {label.case_id for label in self.labels if label.case_id}
         return case_ids, {label.category for label in self.labels if label.category}
 

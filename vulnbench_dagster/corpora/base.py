@@ -44,6 +44,8 @@ class LabelFormat(ABC):
     """Whether source that has such labels gives its answers away, and is blinded by default."""
     allows_subset: ClassVar[bool] = False
     """A source folder may hold only some of the labelled files. It is then scored as a sample."""
+    grows: ClassVar[bool] = False
+    """Its labels are verdicts on findings. There may be none yet, and no detector's input depends on them."""
 
     @abstractmethod
     def recognises(self, labels: LabelSource) -> bool: ...

@@ -174,6 +174,15 @@ def ignored_in(folder: Path) -> list[str] | None:
         return list(filter(None, _must(folder, f"--git-dir={scratch}/.git", *listing).split("\0")))
 
 
+def nearest_copy(address: str, commit: str, *folders: Path) -> str:
+    """A clone in one of these folders, as NAME or OWNER/NAME, that holds the commit. Else the address."""
+    *_, owner, name = ["", *re.split("[/:]", address.rstrip("/").removesuffix(".git"))]
+    copies = (
+        folder.expanduser().absolute() / part for folder in folders for part in (name, Path(owner, name))
+    )
+    return next((str(each) for each in copies if (each / ".git").exists() and _commit(each, commit)), address)
+
+
 def check_reachable(address: str) -> None:
     """Raise `CheckoutFailed` unless the repository answers and holds a branch."""
     _check_address(address)
@@ -211,6 +220,8 @@ def _move(folder: Path, address: str, ref: str, *, shallow: bool = False) -> str
 
 
 def _fetch_commit(folder: Path, address: str, wanted: str, depth: list[str]) -> str:
+    clones = filter(None, os.environ.get("VULNBENCH_CLONES", "").split(os.pathsep))
+    address = nearest_copy(address, wanted, *map(Path, clones))
     if len(wanted) == _FULL_HASH_LENGTH:
         _git(folder, "fetch", "--quiet", "--no-tags", *depth, "--", address, wanted)
     if commit := _commit(folder, wanted):

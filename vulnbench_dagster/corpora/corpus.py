@@ -104,7 +104,7 @@ def load_corpus(
     if root is None:
         return Corpus(target, label_format, truth)
     all_files = list_files(root)
-    placed = label_format.place(truth, all_files)
+    placed = {} if label_format.grows else label_format.place(truth, all_files)
     label_format.check(truth, root, all_files, placed)
     foreign = left_out(target, root, all_files, set(placed.values()), workspace)
 

@@ -31,11 +31,11 @@ def read_labels(
     except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
         problem = f"they lack {error}" if isinstance(error, KeyError) else str(error)
         raise BadInput(f"The labels in {path} are not well formed: {problem}.") from error
-    if not truth.labels:
+    if not (truth.labels or label_format.grows):
         raise BadInput(f"{path} holds no labels.")
-    label_id, count = Counter(label.label_id for label in truth.labels).most_common(1)[0]
-    if count > 1:
-        raise BadInput(f"{path} has {count} labels with the id {label_id!r}.")
+    for label_id, count in Counter(label.label_id for label in truth.labels).most_common(1):
+        if count > 1:
+            raise BadInput(f"{path} has {count} labels with the id {label_id!r}.")
     for label in truth.labels:
         if max((label.line or 0, label.end_line or 0, *label.cwes)) >= NUMBER_LIMIT:
             raise BadInput(f"{path}: the line number or CWE of {label.label_id} is out of range.")
@@ -48,7 +48,8 @@ def read_labels(
 
 def _choose(labels: LabelSource, kind: str | None, workspace: Workspace | None) -> LabelFormat:
     known = [label_format() for label_format in label_formats(workspace).values()]
-    known.sort(key=lambda each: each.__module__.startswith("vulnbench_dagster."))  # plug-ins first
+    # Verdicts, which the others would refuse as broken JSON, and then plug-ins come first.
+    known.sort(key=lambda each: (not each.grows, each.__module__.startswith("vulnbench_dagster.")))
     named = [each for each in known if kind is None or kind in (each.name, *each.aliases)]
     if kind is not None and not named:
         raise unknown("kind of labels", kind, {name for each in known for name in (each.name, *each.aliases)})

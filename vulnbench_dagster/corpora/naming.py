@@ -22,7 +22,8 @@ def describe_target(
         key: value.resolve() if isinstance(value, Path) else value for key, value in given.items() if value
     }
     draft = Target(name=name or "draft", ground_truth=ground_truth.resolve(), **given)
-    label_hash = read_labels(draft, workspace)[1].hash
+    truth = read_labels(draft, workspace)[1]
+    label_hash = truth.hash if truth.labels else ""  # two apps with no labels yet are not the same
     known = known_targets(workspace)
     candidates = [target for target in known.values() if name in (None, target.name)]
     same = next((target for target in candidates if _is_same_file(target, draft)), None)
@@ -63,3 +64,9 @@ def _label_hash(workspace: Workspace, target: Target) -> str | None:
 @lru_cache(maxsize=1024)
 def _file_label_hash(workspace: Workspace, target: str, content: str) -> str:
     return read_labels(Target.model_validate_json(target), workspace)[1].hash
+
+
+def file_stem(name: str) -> str:
+    """For a file of a target's own. No name leads out of a folder, and no two names share one."""
+    plain = name_from(name)
+    return plain if plain == name and "." not in name else f"{plain}-{fingerprint(name, length=6)}"

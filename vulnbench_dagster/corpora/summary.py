@@ -15,6 +15,8 @@ def summary(corpus: Corpus) -> str:
         derived = sum(label.vulnerable and label.details["derived"] for label in labels)
         repositories = len({side.repository for side in corpus.sides})
         return f"{len(labels) // 2} pair(s) from {repositories} repositories; {derived} with derived labels."
+    if not labels:
+        return f"{len(corpus.files)} file(s) and no labels yet. Run detectors on it, then `vulnbench review`."
     real = sum(label.vulnerable for label in labels)
     marked = f" ({', '.join(found)})" if (found := marks(corpus.truth)) else ""
     text = f"{len(corpus.files)} file(s); {real} vulnerable and {len(labels) - real} safe labels{marked}."

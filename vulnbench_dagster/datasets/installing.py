@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,12 @@ from vulnbench_dagster.core.targets import Target, check_key
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.audit_sets import Project, read_projects, select
 from vulnbench_dagster.corpora.catalog import Pin, catalog
-from vulnbench_dagster.corpora.checkout import checkout, head, is_modified
+from vulnbench_dagster.corpora.checkout import CheckoutFailed, checkout, head, is_modified, nearest_copy
 from vulnbench_dagster.corpora.corpus import Corpus
 from vulnbench_dagster.corpora.declaring import declare
-from vulnbench_dagster.corpora.naming import name_from
+from vulnbench_dagster.corpora.naming import file_stem, name_from
 from vulnbench_dagster.corpora.targets import bundled_targets, declared_targets
+from vulnbench_dagster.corpora.verdicts import write_verdicts
 from vulnbench_dagster.datasets.sources import Sources, target_name
 
 
@@ -55,6 +57,8 @@ class Installer:
         app = catalog().apps[name]
         self._check_name_is_free(name)
         if labels := catalog().label_repositories.get(app.labels_from or ""):
+            beside = nearest_copy(labels.repository, labels.commit, folder.parent)
+            labels = labels.model_copy(update={"repository": beside})
             self._check_out(f"the labels of {name}", labels, app.labels_folder(self.workspace, folder))
         return declare(self.workspace, name, {"source": folder, **settings}, self.progress)
 
@@ -94,6 +98,26 @@ class Installer:
             return declare(self.workspace, name, {"commit": commit})
         return corpus
 
+    def add_unlabelled(
+        self, name: str, settings: Mapping[str, Any], repository: str | None, ref: str
+    ) -> Corpus:
+        """Its labels will be verdicts. They follow their lines, so it is pinned to no commit."""
+        labels = self.workspace.root / "labels" / f"{file_stem(check_key('target', name))}.jsonl"
+        settings = dict(settings)
+        if repository:
+            checkout(repository, ref, settings.setdefault("source", self.folder(name)))
+        elif ref:
+            raise BadInput(
+                "--commit is the commit that labels describe, or the one to clone with --repository."
+            )
+        with ExitStack() as undoing:
+            if not labels.exists():
+                write_verdicts(labels, [])
+                undoing.callback(labels.unlink)
+            corpus = declare(self.workspace, name, {**settings, "ground_truth": labels})
+            undoing.pop_all()
+        return corpus
+
     def _check_name_is_free(self, name: str) -> None:
         if name in declared_targets(self.workspace) and name not in self.installed():
             raise BadInput(f"A target of your own is declared as {name}. Remove or rename it first.")
@@ -101,4 +125,10 @@ class Installer:
     def _check_out(self, what: str, pin: Pin, folder: Path) -> None:
         if head(folder) != pin.commit:
             self.progress.say(f"Checking out {what} at {pin.commit[:12]} in {folder}")
-            checkout(pin.repository, pin.commit, folder)
+            try:
+                checkout(pin.repository, pin.commit, folder)
+            except CheckoutFailed as error:
+                if "unable to access" not in str(error):
+                    raise
+                hint = "With no network, set VULNBENCH_CLONES to a folder that holds a clone of it."
+                raise CheckoutFailed(f"{error}. {hint}") from None

@@ -23,6 +23,8 @@ from vulnbench_dagster.llm.session import Ask
 from vulnbench_dagster.scanners.base import Scanner, Setup
 from vulnbench_dagster.scoring.base import Family
 from vulnbench_dagster.scoring.ceiling import with_recall_ceiling
+from vulnbench_dagster.scoring.judge.measured import measurement_of
+from vulnbench_dagster.scoring.judge.search import JudgeKnobs
 from vulnbench_dagster.stats.scorecards import intervals_of
 
 RELEASE = version("vulnbench-dagster")
@@ -87,12 +89,15 @@ def inputs_of(context: Context, prepared: Prepared) -> dict[str, str]:
 def scoring_hash(context: Context, target: str, *, judged: bool = True) -> str:
     family, corpus = context.family(target), context.corpus(target)
     judge = context.model(name) if (name := context.judge_of(target)) and judged else None
+    knobs = context.knobs(family.knobs, target)
+    measured = judge and isinstance(knobs, JudgeKnobs) and measurement_of(judge, knobs.judge_iterations)
     return fingerprint(
         corpus.truth.hash,
         (corpus.truth.model_labelled, corpus.truth.partial),
         family.policy(context.settings.policy),
-        context.knobs(family.knobs, target).variant(),
+        knobs.variant(),
         judge and (judge.name, judge.identity, judge.generation, judge.price.rates),
+        measured and measured.sentence,
         proof_statuses(context, target),
         scoring_version(type(family)),
         code_hash(type(corpus.label_format)),

@@ -3,6 +3,8 @@
 import json
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -16,12 +18,24 @@ MAX_INPUT_BYTES = 1_000_000_000
 Shape = TypeVar("Shape", bound="BaseModel")
 
 
+def read_bytes(path: Path) -> bytes:
+    """A file of at most `MAX_INPUT_BYTES`."""
+    with _reading(path):
+        return path.read_bytes()
+
+
 def read_text(path: Path) -> str:
-    """A UTF-8 file of at most `MAX_INPUT_BYTES`."""
+    """The same, in UTF-8."""
+    with _reading(path):
+        return path.read_text(encoding="utf-8-sig")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
         if path.stat().st_size > MAX_INPUT_BYTES:
             raise BadInput(f"{path} is larger than the limit of 1 GB.")
-        return path.read_text(encoding="utf-8-sig")
+        yield
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:

@@ -38,11 +38,13 @@ class Judged:
             return figures.ratio(ratio(ballots - split, ballots))
 
         costs = (each.scorecard.metrics["judge_cost_usd"] for each in self.scored)
+        kappas: list[Any] = [each.scorecard.metrics.get("judge_kappa") for each in self.scored] or [None]
         return {
             "Judge": ", ".join(sorted({each["judge"] for each in records})),
             "Votes": figures.count(sum(each["votes"] for each in records)),
             "Agreement": share("ballots"),
             "On matches": share("ballots_with_match"),
+            "Kappa with people": "not measured" if None in kappas else figures.ratio(min(kappas)),
             "Judge's cost": figures.dollars(total(costs)),
         }
 

@@ -22,7 +22,7 @@ class AddOptions:
     source: Path | None = None
     """A copy that you have. Without it, an app of the catalog is cloned."""
     ground_truth: Path | None = None
-    """The labels of an app of your own."""
+    """The labels of an app of your own. Without any, `vulnbench review` makes them."""
     repository: str | None = None
     """Clone an app of your own from this address."""
     commit: str | None = None
@@ -92,7 +92,7 @@ def add(name: str, /, *, options: AddOptions | None = None) -> int:
     Parameters
     ----------
     name
-        A name from `vulnbench targets --list`, or a new one with --ground-truth.
+        A name from `vulnbench targets --list`, or a new one with --source.
     """
     from vulnbench_dagster.cli.render.targets import print_declared
 

@@ -19,6 +19,10 @@ def conclude(results: Results, *, plain: bool = False) -> int:
     elif stored:
         print_results(stored, plain=plain)
     _print_judging(stored, plain)
+    if any(each.family == "reviewed" for each in results):
+        from vulnbench_dagster.cli.render.review import print_overlap
+
+        print_overlap(results, plain=plain)
     for each in results:
         if each.error:
             say(f"{each.stored.evaluation.cell}: {each.status.replace('_', ' ')}. {each.error}")

@@ -14,6 +14,7 @@ from vulnbench_dagster.llm.session import Session
 from vulnbench_dagster.scoring.audit_metrics import audit_metrics
 from vulnbench_dagster.scoring.base import Family, Scored, Task
 from vulnbench_dagster.scoring.judge.ballots import Ruling, agreement
+from vulnbench_dagster.scoring.judge.measured import Measurement, measurement_of
 from vulnbench_dagster.scoring.judge.search import JudgeKnobs, Search
 
 _OUTCOMES: dict[Fit | None, MatchOutcome] = {
@@ -24,6 +25,7 @@ _OUTCOMES: dict[Fit | None, MatchOutcome] = {
 }
 _ADVICE = re.compile(r"info(rmational)?|best[ _-]?practices?", re.IGNORECASE)
 _PROVIDER = re.compile(r"^(local:|api:\w+:)|:latest$")
+_UNMEASURED = "The judge's agreement with people is not measured. `vulnbench judge {}` measures it."
 
 
 class Audit(Family):
@@ -54,15 +56,20 @@ class Audit(Family):
         cost = {"judge_cost_usd": spent.pop("judge_cost_usd")}
         who = {"project": project, "judge": task.judge.model.name}
         unjudged = [match for match in matches if match.outcome == "unjudged"]
+        measured = measurement_of(task.judge.model, knobs.judge_iterations)
+        checked = {"judge_measured": measured and measured.record()}
+        kappa = {
+            "judge_kappa": measured.full["kappa"].value if measured and "kappa" in measured.full else None
+        }
         return Scored(
             matches=matches,
-            metrics=audit_metrics(matches) | {"judge_agreement": agreed["agreement"]} | cost,
+            metrics=audit_metrics(matches) | {"judge_agreement": agreed["agreement"]} | kappa | cost,
             by_severity={
                 severity: audit_metrics(match for match in matches if match.severity == severity)
                 for severity in sorted({match.severity for match in matches if match.severity})
             },
-            record=who | knobs.model_dump() | {"votes": len(search.votes)} | agreed | spent,
-            notes=[*task.truth.details.get("notes", ()), *_warnings(task, task.judge)],
+            record=who | knobs.model_dump() | {"votes": len(search.votes)} | agreed | spent | checked,
+            notes=[*task.truth.details.get("notes", ()), *_warnings(task, task.judge, measured)],
             error=(
                 f"The judge failed on {len(unjudged)} of {len(rulings)} true findings ({unjudged[0].reason})."
                 if unjudged
@@ -92,13 +99,14 @@ def _of_leftover(index: int, finding: Finding) -> Match:
     )
 
 
-def _warnings(task: Task, judge: Session) -> Iterator[str]:
+def _warnings(task: Task, judge: Session, measured: Measurement | None) -> Iterator[str]:
     spec = judge.model.spec
     authors = {task.model, *(finding.tool for finding in task.findings)}
     if _plain_name(spec) in {_plain_name(author) for author in authors if author}:
         yield f"{spec} judged its own findings, and may favour them. Name another model with --judge."
     if judge.model.provider.is_mock:
         yield "The judge is mock, which is no real model: these matches mean nothing."
+    yield measured.sentence if measured else _UNMEASURED.format(judge.model.name)
 
 
 def _plain_name(model: str) -> str:

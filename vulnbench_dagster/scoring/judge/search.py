@@ -90,27 +90,8 @@ class Search:
         return by_label
 
     def _ask(self, ask: Ask, label: Label, iteration: int, batch: list[int]) -> Vote:
-        blank = Vote(
-            judge=self.judge.model.name,
-            label_id=label.label_id,
-            ballot=self._ballots[label.label_id],
-            iteration=iteration,
-            shown=tuple(batch),
-            vote=None,
-            explanation="",
-        )
-        messages = question(label, [self.findings[index] for index in batch])
-        try:
-            answer = ask(messages, answer_shape(len(batch)), repeat=iteration)
-        except UnitError as error:
-            return replace(blank, explanation=f"{error.status}: {error.reason}", call_id=ask.last_call_id)
-        return replace(
-            blank,
-            vote=answer.match,
-            finding_index=batch[answer.finding - 1] if answer.finding else None,
-            explanation=answer.explanation,
-            call_id=ask.last_call_id,
-        )
+        findings = {index: self.findings[index] for index in batch}
+        return cast_vote(ask, label, findings, self._ballots[label.label_id], iteration)
 
     def _best_left(self, label_id: str) -> Ruling:
         """Called once every full match is known, so a partial never keeps a finding from one."""
@@ -122,3 +103,26 @@ class Search:
         if any(ruling.fit != "none" for ruling in rulings):
             return Ruling("none", "the finding that fits it already counts for another true finding")
         return rulings[0] if rulings else Ruling("none", "the report has no finding to match")
+
+
+def cast_vote(ask: Ask, label: Label, batch: Mapping[int, Finding], ballot: int, iteration: int) -> Vote:
+    blank = Vote(
+        judge=ask.session.model.name,
+        label_id=label.label_id,
+        ballot=ballot,
+        iteration=iteration,
+        shown=tuple(batch),
+        vote=None,
+        explanation="",
+    )
+    try:
+        answer = ask(question(label, list(batch.values())), answer_shape(len(batch)), repeat=iteration)
+    except UnitError as error:
+        return replace(blank, explanation=f"{error.status}: {error.reason}", call_id=ask.last_call_id)
+    return replace(
+        blank,
+        vote=answer.match,
+        finding_index=blank.shown[answer.finding - 1] if answer.finding else None,
+        explanation=answer.explanation,
+        call_id=ask.last_call_id,
+    )

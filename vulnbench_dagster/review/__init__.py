@@ -1,0 +1,1 @@
+"""Has people decide what detectors claim, each claim once."""

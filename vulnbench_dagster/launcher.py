@@ -1,6 +1,7 @@
 """Materializes assets in the caller's process, on the instance that the UI shows."""
 
 import logging
+import uuid
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,24 +14,24 @@ import dagster as dg
 
 from vulnbench_dagster.assets.jobs import model_assets, target_assets
 from vulnbench_dagster.assets.keys import WAREHOUSE, findings_key, scan_key, scorecard_key
-from vulnbench_dagster.assets.warehouse import table_key
+from vulnbench_dagster.assets.refreshing import REFRESHING, refresh_steps
 from vulnbench_dagster.core.errors import VulnbenchError
 from vulnbench_dagster.core.evaluation import Cell, Evaluation
 from vulnbench_dagster.core.scorecard import Result
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.targets import known_targets, remember
-from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.definitions import build
 from vulnbench_dagster.engine.cells import record_failure
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.imports.submissions import Submission
-from vulnbench_dagster.partitions import partition_key, register
+from vulnbench_dagster.partitions import never_shown, partition_key, register
+from vulnbench_dagster.partitions.adoption import synchronize
 from vulnbench_dagster.resources.instance import dagster_home, open_instance, storage_errors
 from vulnbench_dagster.resources.launch import Launch, run_config
-from vulnbench_dagster.store.derived import read_queries
 from vulnbench_dagster.store.publisher import publish
 
 T = TypeVar("T")
+_INTERRUPTS = ("DagsterExecutionInterrupted", "KeyboardInterrupt")
 
 
 @dataclass(frozen=True)
@@ -70,38 +71,45 @@ class Launcher:
         """One run; `ops` is the configuration of its steps."""
         self.inbox.clear()
         quiet = {"console": {"config": {"log_level": "DEBUG" if _is_debugging() else "CRITICAL"}}}
-        result = self.job.execute_in_process(
-            run_config=run_config(self.context.settings) | {"loggers": quiet, "ops": ops or {}},
-            instance=self.instance,
-            asset_selection=assets,
-            partition_key=partition,
-            tags={"vulnbench/launched_by": "command"},
-            raise_on_error=False,
-        )
-        failures = {event.step_key or "": _reason(event) for event in result.get_step_failure_events()}
-        if any(
-            reason.startswith(("DagsterExecutionInterrupted", "KeyboardInterrupt"))
-            for reason in failures.values()
-        ):
-            raise KeyboardInterrupt
+        with self._cancelled_by_interrupt() as run_id:
+            result = self.job.execute_in_process(
+                run_config=run_config(self.context.settings) | {"loggers": quiet, "ops": ops or {}},
+                instance=self.instance,
+                asset_selection=assets,
+                partition_key=partition,
+                run_id=run_id,
+                tags={"vulnbench/launched_by": "command"},
+                raise_on_error=False,
+            )
+            failures = {event.step_key or "": _reason(event) for event in result.get_step_failure_events()}
+            if any(reason.startswith(_INTERRUPTS) for reason in failures.values()):
+                raise KeyboardInterrupt
         if not (failures or result.success):
             failures = {"": f"Dagster run {result.run_id} failed."}
         return Ran(list(self.inbox), failures)
 
-    def publish(self) -> None:
-        """A broken SQL asset is reported and fails nothing else."""
-        failures = self.materialize(
-            [WAREHOUSE, *map(table_key, read_queries(self.context.workspace))]
-        ).failures
-        if reason := failures.get(WAREHOUSE.to_python_identifier()):
+    @contextmanager
+    def _cancelled_by_interrupt(self) -> Iterator[str]:
+        """Dagster calls such a run failed, and the sensor would take up what a person has just stopped."""
+        try:
+            yield (run_id := str(uuid.uuid4()))
+        except KeyboardInterrupt:
+            if (run := self.instance.get_run_by_id(run_id)) and not run.is_success:
+                self.instance.report_run_canceled(run, "The command was interrupted.")
+            raise
+
+    def refresh(self, *, save: bool = False) -> Ran:
+        """Raises when the database cannot be published. Any other step fails only itself."""
+        with self.context.workspace.lock(REFRESHING):
+            assets, ops = refresh_steps(self.context.workspace, save=save)
+            ran = self.materialize(assets, ops=ops)
+        if reason := ran.failures.get(WAREHOUSE.to_python_identifier()):
             raise VulnbenchError(reason)
-        for reason in failures.values():
-            self.context.progress.say(reason)
+        return ran
 
 
 @contextmanager
-def launching(context: Context, submissions: Sequence[Submission] = ()) -> Iterator[Launcher]:
-    """Publishes the database when the block ends, also after Ctrl-C."""
+def _opened(context: Context, submissions: Sequence[Submission] = ()) -> Iterator[Launcher]:
     workspace = context.workspace
     with warnings.catch_warnings(), storage_errors(), open_instance(workspace) as instance:
         warnings.filterwarnings("ignore", module="dagster|vulnbench_dagster")
@@ -111,20 +119,35 @@ def launching(context: Context, submissions: Sequence[Submission] = ()) -> Itera
         job = build(
             workspace, Launch(context, submissions, inbox.extend)
         ).resolve_implicit_global_asset_job_def()
-        launcher = Launcher(context, instance, job, inbox)
+        yield Launcher(context, instance, job, inbox)
+
+
+@contextmanager
+def launching(context: Context, submissions: Sequence[Submission] = ()) -> Iterator[Launcher]:
+    """Publishes the database when the block ends, also after Ctrl-C."""
+    with _opened(context, submissions) as launcher:
         try:
             yield launcher
         except BaseException:
             with suppress(VulnbenchError, OSError):
-                publish(workspace)
+                publish(context.workspace)
             raise
-        launcher.publish()
+        for reason in launcher.refresh().failures.values():
+            context.progress.say(reason)
+
+
+def refresh(context: Context, *, save: bool = False) -> Ran:
+    """Renews the database, the standings and the report, and runs nothing else."""
+    with _opened(context) as launcher:
+        return launcher.refresh(save=save)
 
 
 def prepare_ui(workspace: Workspace) -> Path:
     """Put the known targets and models on their axes, and return the instance's folder."""
-    with open_instance(workspace) as instance, workspace.lock("dagster"):
-        register(instance, known_targets(workspace), declared_models(workspace))
+    with open_instance(workspace) as instance:
+        synchronize(instance, workspace)
+        with workspace.lock("dagster"):
+            register(instance, never_shown(instance, "target", known_targets(workspace)))
     return dagster_home(workspace)
 
 

@@ -8,7 +8,9 @@ from tests.support.money import foresee_exactly
 from tests.support.provider import Status, like_mock
 from tests.support.suites import number_in
 from vulnbench_dagster.core.evaluation import now
+from vulnbench_dagster.corpora.targets import declared_targets
 from vulnbench_dagster.declarations.axes import declared_models
+from vulnbench_dagster.launcher import prepare_ui
 
 B3 = {"findings/B3", "scorecard/B3"}
 C1 = {"findings/C1", "scorecard/C1"}
@@ -130,3 +132,43 @@ def test_a_provider_gets_no_more_runs_than_its_pool_has_slots(workspace, provide
     daemon = Daemon(workspace)
     daemon.tick()
     assert [str(each.partition_key) for each in daemon.requests()] == ["local:one|suite", "mock|suite"]
+
+
+def test_deleting_a_partition_undeclares_it_for_good_and_keeps_its_results(workspace, provider, suite):
+    declare(workspace, suite, models=["local:one", "mock"])
+    prepare_ui(workspace)
+    daemon = Daemon(workspace)
+    daemon.settle()
+    on_axis = daemon.instance.get_dynamic_partitions
+    daemon.instance.delete_dynamic_partition("model", "local:one")
+    assert daemon.settle() == []
+    assert list(declared_models(workspace)) == on_axis("model") == ["mock"]
+    assert sql("SELECT count(*) FROM leaderboard") == [(2,)]
+
+    daemon.instance.add_dynamic_partitions("model", ["local:one"])
+    daemon.settle()
+    assert list(declared_models(workspace)) == ["mock", "local:one"]
+
+    for name in ("suite", "demo"):
+        daemon.instance.delete_dynamic_partition("target", name)
+    prepare_ui(workspace)
+    assert not declared_targets(workspace) and not {"suite", "demo"} & set(on_axis("target"))
+
+
+def test_what_a_person_interrupts_waits_for_a_person(workspace, provider, suite, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    declare(workspace, suite, models=["local:one"])
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="130"):
+        patch.setattr("vulnbench_dagster.engine.cells.detect", interrupt)
+        vulnbench("backfill")
+    declare(workspace, suite, ["B3", "A8"], ["local:one"])
+    daemon = Daemon(workspace)
+    assert daemon.settle() == [("local:one|suite", {"findings/A8", "scorecard/A8"})]
+    assert "was cancelled" in daemon.skipped
+
+    provider.script = lambda asked: Status(400)
+    vulnbench("backfill", expect=1)
+    provider.script = like_mock
+    assert daemon.settle() == [("local:one|suite", B3)]

@@ -118,6 +118,6 @@ def test_the_whole_report_is_an_asset_that_the_ui_shows(workspace, suite):
             dg.AssetKey("report")
         ).asset_materialization.metadata
     page = workspace.root / "vulnbench-report.html"
-    assert metadata["url"].value == page.as_uri()
+    assert metadata["path"].value == str(page)
     assert "<svg" in page.read_text()
     assert metadata["report"].value == page.with_suffix(".md").read_text()

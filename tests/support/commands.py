@@ -40,11 +40,11 @@ def sql(statement, *parameters):
 
 
 @contextlib.contextmanager
-def started(*arguments, module="vulnbench_dagster", log=subprocess.PIPE, **options):
+def started(*arguments, module="vulnbench_dagster", python=sys.executable, log=subprocess.PIPE, **options):
     """A process in a group of its own, which is ended on leaving."""
     words = [json.dumps(each) if isinstance(each, dict) else str(each) for each in arguments]
     with subprocess.Popen(
-        [sys.executable, "-m", module, *words],
+        [python, "-m", module, *words],
         stdin=subprocess.DEVNULL,
         stdout=log,
         stderr=subprocess.STDOUT,

@@ -2,40 +2,19 @@
 
 import shutil
 import signal
-from contextlib import contextmanager, suppress
 
 import dagster as dg
 import duckdb
-import httpx2
 
 from tests.support.browser import browser_page
-from tests.support.commands import PATIENCE, free_port, started, vulnbench, wait_until
+from tests.support.commands import vulnbench, wait_until
 from tests.support.matrix import declare, price
 from tests.support.needs import ROOT, program
 from tests.support.provider import KEY
+from tests.support.ui import graphql, launch_model_cells, serving
 from vulnbench_dagster.resources.instance import open_instance
 
 MODEL_STEPS = {"findings/B3", "scorecard/B3", "findings/C1", "scorecard/C1"}
-
-
-def graphql(url, question):
-    with suppress(httpx2.TransportError):
-        return httpx2.post(f"{url}/graphql", json={"query": question}, timeout=120).json()["data"]
-
-
-@contextmanager
-def serving(workspace, *command, **options):
-    """Yields the address of the UI, once it shows the runs that the command line has made."""
-    port = free_port()
-    url = f"http://127.0.0.1:{port}"
-    with open_instance(workspace) as instance:
-        made = set(instance.get_run_ids())
-    with (workspace.root / "log.txt").open("w") as log, started(*command, port, log=log, **options) as server:
-        shown = wait_until(lambda: graphql(url, "{runsOrError {... on Runs {results {id}}}}"), url, pause=1)
-        assert made and made <= {run["id"] for run in shown["runsOrError"]["results"]}
-        yield url
-        server.terminate()
-        server.wait(PATIENCE)
 
 
 def full_cells(workspace, model):
@@ -99,22 +78,12 @@ def test_a_newly_listed_model_reaches_the_leaderboard_under_plain_dagster_dev(
             "a tick that launches nothing",
             pause=2,
         )
-        assert later_runs(workspace, earlier) == [(new, {"findings/B3", "scorecard/B3"}), (new, MODEL_STEPS)]
+        assert later_runs(workspace, earlier) == [(new, set()), (new, MODEL_STEPS)], (
+            "a smoke test is no result"
+        )
     assert [asked.model for asked in provider.asked] == ["new-1"] * 16
     files = [path for path in workspace.root.rglob("*") if path.is_file()]
     assert not [path for path in files if KEY.encode() in path.read_bytes()]
-
-
-def launch_in_browser(page, url, model, targets, button):
-    page.goto(f"{url}/locations/vulnbench/jobs/model_cells")
-    page.get_by_role("button", name="Materialize all").click()
-    dialog = page.get_by_role("dialog")
-    for keys in ([model], targets):
-        dialog.get_by_text("Select a partition or create one").first.click()
-        for key in keys:
-            page.get_by_role("menuitem").filter(has=page.get_by_text(key, exact=True)).click()
-        dialog.get_by_text("Launch runs to").click()
-    dialog.get_by_role("button", name=button).click()
 
 
 def test_one_partition_and_a_one_model_backfill_from_the_ui(workspace, provider, suite, tmp_path):
@@ -126,12 +95,12 @@ def test_one_partition_and_a_one_model_backfill_from_the_ui(workspace, provider,
     earlier = run_ids(workspace)
     as_background_job = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_IGN)}
     with serving(workspace, "ui", "--port", **as_background_job) as url, browser_page() as page:
-        launch_in_browser(page, url, "local:one", ["suite"], "Launch 1 run")
+        launch_model_cells(page, url, ["local:one"], ["suite"], "Launch 1 run")
         wait_until(lambda: full_cells(workspace, "local:one") == 2, "the partition's rows", pause=1)
         assert later_runs(workspace, earlier) == [("local:one", MODEL_STEPS)]
 
         earlier = run_ids(workspace)
-        launch_in_browser(page, url, "local:two", ["suite", "other"], "Launch backfill")
+        launch_model_cells(page, url, ["local:two"], ["suite", "other"], "Launch backfill")
         page.wait_for_timeout(1000)
         wait_until(lambda: full_cells(workspace, "local:two") == 4, "the backfill's rows", pause=1)
         assert later_runs(workspace, earlier) == [("local:two", MODEL_STEPS)] * 2

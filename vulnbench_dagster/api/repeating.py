@@ -10,10 +10,10 @@ from vulnbench_dagster.core.evaluation import Cell, now
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.scorecard import Result
 from vulnbench_dagster.engine.context import Context
+from vulnbench_dagster.engine.endings import why_cut_short
 from vulnbench_dagster.engine.status import current_results
 from vulnbench_dagster.plumbing.files import write_atomically
 from vulnbench_dagster.store.derived import read_queries
-from vulnbench_dagster.store.loading import load_outcome
 from vulnbench_dagster.store.publisher import publish
 
 
@@ -52,18 +52,8 @@ def begin_fresh(context: Context, cells: Sequence[Cell]) -> None:
 def end_fresh(context: Context, cells: Sequence[Cell], results: Sequence[Result]) -> None:
     """A run without `--fresh` can finish one too."""
     mark = _fresh_mark(context, cells)
-    if mark.exists() and not any(_was_cut_short(context, each) for each in results):
+    if mark.exists() and not any(why_cut_short(context, each) for each in results):
         mark.unlink(missing_ok=True)
-
-
-def _was_cut_short(context: Context, result: Result) -> bool:
-    evaluation, scorecard = result.evaluation, result.scorecard
-    if scorecard.status != "incomplete":
-        return scorecard.status == "failed"
-    units = load_outcome(context.workspace, evaluation.evaluation_id).units
-    # A declared tool that ran to its end has nothing to go on with, whatever it says of some file.
-    is_open = "tool_run" not in evaluation.trace and any(unit.status == "failed" for unit in units)
-    return scorecard.error != evaluation.error or is_open
 
 
 def _fresh_mark(context: Context, cells: Sequence[Cell]) -> Path:

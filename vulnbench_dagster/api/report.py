@@ -41,10 +41,9 @@ def report(
         write_report(contents, paths, MOST_MISTAKES if mistakes is None else mistakes)
     else:
         # The whole report in its usual place is the asset, which the UI then shows.
-        from vulnbench_dagster.assets.report_page import REPORT
-        from vulnbench_dagster.launcher import launching
+        from vulnbench_dagster.launcher import refresh
 
-        with launching(context) as launcher:
-            (ran := launcher.materialize([REPORT])).check()
+        if not (ran := refresh(context, save=True)).of(Report):
+            ran.check()
         [contents] = ran.of(Report)
     return Written(contents.headline, paths)

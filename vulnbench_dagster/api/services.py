@@ -34,13 +34,14 @@ class Service:
         os.execve(sys.executable, [sys.executable, *self.arguments], self.environment)
 
 
-def ui(self: Handle, *, port: int = 3000) -> Service:
-    """The Dagster UI and its daemon, on loopback."""
+def ui(self: Handle, *, port: int = 3000, report_port: int = 0) -> Service:
+    """The Dagster UI, its daemon and the report, on loopback."""
     from vulnbench_dagster.launcher import prepare_ui
 
     location = ["--workspace", str(BUNDLED / "workspace.yaml"), "--host", LOOPBACK, "--port", str(port)]
     # Dagster advises its own `dg dev` there, which users of this command do not need.
-    arguments = ["-W", "ignore:Function `dev_command`", "-m", "dagster", "dev", *location]
+    program = ["-W", "ignore:Function `dev_command`", "-m", "vulnbench_dagster.api.ui_process"]
+    arguments = [*program, str(report_port), "dev", *location]
     return Service(
         arguments,
         _environment(self, prepare_ui(self.folders)),

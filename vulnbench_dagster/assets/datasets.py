@@ -5,7 +5,9 @@ from inspect import getdoc
 
 import dagster as dg
 
+from vulnbench_dagster.assets.keys import DATASET
 from vulnbench_dagster.assets.metadata import as_failure
+from vulnbench_dagster.assets.selection import left_out
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.datasets.steps.base import Step
 from vulnbench_dagster.datasets.steps.checking_out import CheckingOut
@@ -46,7 +48,7 @@ def definitions(workspace: Workspace) -> dg.Definitions:
 
 
 def dataset_key(step: type[Step]) -> dg.AssetKey:
-    return dg.AssetKey(["dataset", step.makes])
+    return dg.AssetKey([DATASET, step.makes])
 
 
 def _asset(kind: type[Step], after: Sequence[type[Step]] = ()) -> dg.AssetsDefinition:
@@ -57,12 +59,16 @@ def _asset(kind: type[Step], after: Sequence[type[Step]] = ()) -> dg.AssetsDefin
         deps=[dataset_key(each) for each in after],
         group_name="datasets",
         description=getdoc(kind),
+        output_required=False,
         config_schema=config_schema(kind),
         check_specs=[dg.AssetCheckSpec(WHOLE, asset=key, description="Every page or repository was read.")],
     )
     def data_set(
         context: dg.AssetExecutionContext, launch: dg.ResourceParam[Launch]
-    ) -> Iterator[dg.MaterializeResult[None]]:
+    ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+        if reason := left_out(context, launch):
+            yield dg.AssetCheckResult(passed=True, description=reason)
+            return
         with as_failure():
             step = kind.of(context.op_execution_context.op_config)
             step.check(launch.context.workspace)

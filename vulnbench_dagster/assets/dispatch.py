@@ -8,6 +8,7 @@ from typing import Any
 import dagster as dg
 
 from vulnbench_dagster.assets.jobs import model_assets, target_assets
+from vulnbench_dagster.assets.keys import FILL_MODEL, FILL_TARGET
 from vulnbench_dagster.automation.due import DueWork, Partition, Work
 from vulnbench_dagster.conditions.base import Condition
 from vulnbench_dagster.core.fingerprint import fingerprint
@@ -16,7 +17,6 @@ from vulnbench_dagster.partitions import partition_key, register
 from vulnbench_dagster.resources.launch import run_config
 from vulnbench_dagster.resources.pools import pool_limit, pool_of
 
-FILL_TARGET, FILL_MODEL = "fill_target", "fill_model"
 _UNFINISHED = ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")
 
 

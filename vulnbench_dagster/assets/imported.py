@@ -1,12 +1,13 @@
 """Reports that other tools wrote, and scorecards made again from stored findings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import dagster as dg
 from pydantic import Field
 
 from vulnbench_dagster.assets.keys import GROUND_TRUTH, IMPORTED_FINDINGS, IMPORTED_SCORECARD, RESCORED
-from vulnbench_dagster.assets.metadata import as_failure, evaluation_metadata, result_metadata
+from vulnbench_dagster.assets.metadata import as_failure, evaluation_metadata, result_metadata, rounded
+from vulnbench_dagster.assets.selection import left_out
 from vulnbench_dagster.core.errors import CellFailed
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.scorecard import Result
@@ -41,13 +42,16 @@ class RescoreConfig(dg.Config):
 @dg.asset(
     key=IMPORTED_FINDINGS,
     partitions_def=TARGETS,
+    output_required=False,
     group_name="findings",
     code_version=code_hash(*importers().values()),
     description="Findings from another tool's report. `vulnbench score` materializes it.",
 )
 def imported_findings(
     context: dg.AssetExecutionContext, config: ReportConfig, launch: dg.ResourceParam[Launch]
-) -> dg.MaterializeResult[None]:
+) -> Iterator[dg.MaterializeResult[None]]:
+    if left_out(context, launch):
+        return
     target = context.partition_key
     with as_failure():
         submissions = [each for each in launch.submissions if each.target == target]
@@ -56,11 +60,10 @@ def imported_findings(
             submissions = submit_to_target(launch.context, target, place, config.tool)
         evaluations = [store_submission(launch.context, each) for each in submissions]
     if not evaluations:
-        return dg.MaterializeResult(
-            metadata=_NOTHING | {"reason": "The run's configuration names no report."}
-        )
+        yield dg.MaterializeResult(metadata=_NOTHING | {"reason": "The run's configuration names no report."})
+        return
     first = evaluations[0]
-    return dg.MaterializeResult(
+    yield dg.MaterializeResult(
         data_version=dg.DataVersion(fingerprint([each.evaluation_id for each in evaluations])),
         metadata=evaluation_metadata(first) | {"tool": first.condition, "reports": first.trace["reports"]},
     )
@@ -70,19 +73,23 @@ def imported_findings(
     key=IMPORTED_SCORECARD,
     deps=[IMPORTED_FINDINGS, GROUND_TRUTH],
     partitions_def=TARGETS,
+    output_required=False,
     group_name="scorecards",
     code_version=scoring_version(*families().values()),
     description="How the findings of imported reports compare with the labels.",
 )
 def imported_scorecard(
     context: dg.AssetExecutionContext, launch: dg.ResourceParam[Launch]
-) -> dg.MaterializeResult[None]:
+) -> Iterator[dg.MaterializeResult[None]]:
+    if left_out(context, launch):
+        return
     target = context.partition_key
     with as_failure():
         if submissions := [each for each in launch.submissions if each.target == target]:
-            return _materialized(launch, [score_submission(launch.context, each) for each in submissions])
+            yield _materialized(launch, [score_submission(launch.context, each) for each in submissions])
+            return
         stored = [each for each in current_evaluations(launch.context.workspace) if each.is_imported]
-        return _materialized(
+        yield _materialized(
             launch, rescore(launch.context, [each for each in stored if each.target == target])
         )
 
@@ -91,17 +98,20 @@ def imported_scorecard(
     key=RESCORED,
     deps=[GROUND_TRUTH],
     partitions_def=TARGETS,
+    output_required=False,
     group_name="scorecards",
     code_version=scoring_version(*families().values()),
     description="Stored findings against today's labels or another policy, with no detector run again.",
 )
 def rescored(
     context: dg.AssetExecutionContext, config: RescoreConfig, launch: dg.ResourceParam[Launch]
-) -> dg.MaterializeResult[None]:
+) -> Iterator[dg.MaterializeResult[None]]:
+    if left_out(context, launch):
+        return
     with as_failure():
         named = [load_evaluation(launch.context.workspace, each) for each in config.evaluations]
         stored = named or [each for each in current_evaluations(launch.context.workspace) if each.has_result]
-        return _materialized(
+        yield _materialized(
             launch, rescore(launch.context, [each for each in stored if each.target == context.partition_key])
         )
 
@@ -110,8 +120,10 @@ def _materialized(launch: Launch, results: Sequence[Result]) -> dg.MaterializeRe
     launch.give_back(results)
     if not results:
         return dg.MaterializeResult(metadata=_NOTHING | {"reason": "The target has no findings to score."})
-    if failed := [each for each in results if each.scorecard.status == "failed"]:
-        raise CellFailed(failed[0].scorecard.error)
+    for each in results:
+        # A report that lacks some files is done with. A judge that stopped has work left.
+        if each.scorecard.status == "failed" or each.scorecard.error not in (None, each.evaluation.error):
+            raise CellFailed(each.scorecard.error)
     scores = {
         f"{each.evaluation.cell}, repeat {each.evaluation.repeat}": each.scorecard.metrics[
             each.scorecard.headline
@@ -121,5 +133,5 @@ def _materialized(launch: Launch, results: Sequence[Result]) -> dg.MaterializeRe
     return dg.MaterializeResult(
         data_version=dg.DataVersion(fingerprint([each.scorecard.scorecard_id for each in results])),
         metadata=result_metadata(results[0])
-        | {"condition": results[0].evaluation.condition, "scores": scores},
+        | {"condition": results[0].evaluation.condition, "scores": rounded(scores)},
     )

@@ -11,8 +11,12 @@ IMPORTED_SCORECARD = dg.AssetKey(["imported", "scorecard"])
 PROOFS = dg.AssetKey("proofs")
 RESCORED = dg.AssetKey("rescored")
 WAREHOUSE = dg.AssetKey("warehouse")
+STANDINGS = dg.AssetKey("standings")
+REPORT = dg.AssetKey("report")
 TARGET_JOB = "scanner_cells"
 MODEL_JOB = "model_cells"
+FILL_TARGET, FILL_MODEL = "fill_target", "fill_model"
+DATASET = "dataset"
 
 
 def scan_key(scanner: str) -> dg.AssetKey:

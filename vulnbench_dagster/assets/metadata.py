@@ -9,6 +9,8 @@ import dagster as dg
 from vulnbench_dagster.core.errors import VulnbenchError
 from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.scorecard import Result
+from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.web.report import report_url
 
 _EVALUATION = (
     "status error coverage n_findings n_calls input_tokens output_tokens cost_usd seconds evaluation_id"
@@ -31,7 +33,7 @@ def result_metadata(result: Result) -> dict[str, Any]:
     if scorecard.by_category:
         # A table value, not Markdown: a category's name is the user's text.
         rows = [
-            dg.TableRecord({"category": category} | {name: _rounded(each.get(name)) for name in _BY_CATEGORY})
+            dg.TableRecord({"category": category} | {name: rounded(each.get(name)) for name in _BY_CATEGORY})
             for category, each in scorecard.by_category.items()
         ]
         columns = [dg.TableColumn("category"), *(dg.TableColumn(name, "float") for name in _BY_CATEGORY)]
@@ -39,12 +41,29 @@ def result_metadata(result: Result) -> dict[str, Any]:
     return _known(shown)
 
 
-def _rounded(value: float | None) -> float | None:
-    return None if value is None else round(value, 3)
+def rounded(value: Any) -> Any:
+    """To three decimals, at any depth. A small figure, such as the cost of one call, keeps two digits."""
+    if isinstance(value, dict):
+        return {name: rounded(each) for name, each in value.items()}
+    if type(value) in (list, tuple):  # Dagster's values are tuples too
+        return list(map(rounded, value))
+    if isinstance(value, float):
+        return float(f"{value:.2g}") if abs(value) < 0.01 else round(value, 3)
+    return value
 
 
 def _known(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
+    return {name: rounded(value) for name, value in values.items() if value is not None}
+
+
+def of_sample(metadata: dict[str, Any]) -> dict[str, Any]:
+    """An asset's page shows the newest value of each name, so a sample's figures need names of their own."""
+    return {f"sample_{name}": value for name, value in metadata.items()}
+
+
+def report_link(workspace: Workspace) -> dict[str, dg.UrlMetadataValue]:
+    url = report_url(workspace)
+    return {"url": dg.MetadataValue.url(url)} if url else {}
 
 
 @contextmanager

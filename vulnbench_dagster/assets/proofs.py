@@ -7,6 +7,7 @@ import dagster as dg
 
 from vulnbench_dagster.assets.keys import GROUND_TRUTH, PROOFS
 from vulnbench_dagster.assets.metadata import as_failure
+from vulnbench_dagster.assets.selection import left_out
 from vulnbench_dagster.core.errors import NotApplicable
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
@@ -30,6 +31,7 @@ def definitions(workspace: Workspace) -> dg.Definitions:
     group_name="targets",
     code_version=code_hash(prove),
     description="How each label's Foundry proof ended. `vulnbench verify` materializes it.",
+    output_required=False,
     check_specs=[
         dg.AssetCheckSpec(
             PROOFS_HOLD, asset=PROOFS, description="No proof fails. It warns when none could be run."
@@ -38,7 +40,10 @@ def definitions(workspace: Workspace) -> dg.Definitions:
 )
 def proofs(
     context: dg.AssetExecutionContext, launch: dg.ResourceParam[Launch]
-) -> Iterator[dg.MaterializeResult[None]]:
+) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+    if why := left_out(context, launch):
+        yield dg.AssetCheckResult(passed=True, description=why)
+        return
     with as_failure():
         try:
             results = verify(launch.context, context.partition_key)

@@ -7,8 +7,10 @@ from typing import Any
 import dagster as dg
 from pydantic import BaseModel
 
-from vulnbench_dagster.assets.dispatch import FILL_MODEL, FILL_TARGET, Dispatch, running_partitions
+from vulnbench_dagster.assets.cancelled import Cancelled
+from vulnbench_dagster.assets.dispatch import Dispatch, running_partitions
 from vulnbench_dagster.assets.jobs import model_assets, target_assets
+from vulnbench_dagster.assets.keys import FILL_MODEL, FILL_TARGET
 from vulnbench_dagster.automation.attempts import Attempts
 from vulnbench_dagster.automation.config import read_automation
 from vulnbench_dagster.automation.due import due_work
@@ -64,7 +66,8 @@ def _tick(
     config, now = read_automation(workspace), time.time()
     # Runs are listed before results are read, so one that ends in between is not launched again.
     running = running_partitions(instance)
-    due = due_work(Context(workspace, config.settings), config, cursor.attempts, running, now)
+    held = Cancelled(instance, loaded).why_held
+    due = due_work(Context(workspace, config.settings), config, cursor.attempts, running, now, held)
     requests = Dispatch(workspace, instance, loaded, running, cursor.prepared).requests(due, now)
     for note in due.notes[:_NOTES_SHOWN]:
         context.log.info(note)

@@ -1,5 +1,7 @@
 """The published database, and the tables that `assets/*.sql` derive in it."""
 
+from contextlib import suppress
+
 import dagster as dg
 
 from vulnbench_dagster.assets.keys import (
@@ -10,11 +12,13 @@ from vulnbench_dagster.assets.keys import (
     plain_name,
     scorecard_key,
 )
-from vulnbench_dagster.assets.metadata import as_failure
+from vulnbench_dagster.assets.metadata import as_failure, report_link
+from vulnbench_dagster.assets.standings import leaderboard
 from vulnbench_dagster.conditions import conditions
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.resources.launch import Launch
 from vulnbench_dagster.store.derived import description, lineage, read_queries
 from vulnbench_dagster.store.publisher import publish
 from vulnbench_dagster.store.query import row_counts
@@ -26,9 +30,13 @@ def definitions(workspace: Workspace) -> dg.Definitions:
         deps=[*map(scorecard_key, conditions(workspace)), IMPORTED_SCORECARD, PROOFS, RESCORED],
         group_name="warehouse",
         kinds={"duckdb"},
-        description="`vulnbench.duckdb`: all history, for SQL. Every run also publishes it as it ends.",
+        description="`vulnbench.duckdb`: all history, for SQL. Every run renews it.",
+        metadata=report_link(workspace),
     )
-    def warehouse() -> dg.MaterializeResult[None]:
+    def warehouse(launch: dg.ResourceParam[Launch]) -> dg.MaterializeResult[None]:
+        # The database holds the standings. When they cannot be made, their own asset says why.
+        with suppress(Exception):
+            leaderboard(launch)
         with as_failure():
             generation = publish(workspace)
             return dg.MaterializeResult(

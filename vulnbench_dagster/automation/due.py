@@ -1,7 +1,7 @@
 """What the sensor should launch now."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from vulnbench_dagster.automation.attempts import Attempts
@@ -11,7 +11,7 @@ from vulnbench_dagster.automation.releases import Stage, read_releases, set_stag
 from vulnbench_dagster.automation.smoke import admit_releases, smoke_context
 from vulnbench_dagster.automation.spending import is_out_of_money, why_held
 from vulnbench_dagster.automation.webhook import announce
-from vulnbench_dagster.core.evaluation import CellState
+from vulnbench_dagster.core.evaluation import Cell, CellState
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.engine.context import Context
 
@@ -43,9 +43,14 @@ class DueWork:
 
 
 def due_work(
-    context: Context, config: Automation, past: Mapping[str, Attempts], running: set[Partition], now: float
+    context: Context,
+    config: Automation,
+    past: Mapping[str, Attempts],
+    running: set[Partition],
+    now: float,
+    held: Callable[[Cell], str | None],
 ) -> DueWork:
-    """Also moves releases on to their next stage.
+    """Also moves releases on to their next stage. `held` says why a person wants a cell left alone.
 
     Stale cells are left to `vulnbench backfill`, so that an upgrade or an edit spends nothing unasked. Only
     those of a release count, since its old results are of other weights.
@@ -66,7 +71,7 @@ def due_work(
     for owner, found in ((smoke, tests), (context, gaps)):
         for partition, members in _by_partition(found).items():
             model, key = partition[1], _key(partition)
-            holds = {gap.cell: _hold(owner, gap) for gap in members}
+            holds = {gap.cell: held(gap.cell) or _hold(owner, gap) for gap in members}
             due.notes += [f"{cell}: {hold}" for cell, hold in holds.items() if hold]
             free = [gap for gap in members if not holds[gap.cell]]
             release = releases.found.get(model or "")

@@ -25,9 +25,9 @@ def cell_of(key: str, condition: str) -> Cell:
 
 
 def register(instance: dg.DagsterInstance, targets: Iterable[str] = (), models: Iterable[str] = ()) -> None:
-    """Also notes that these keys are ours, and notes it first, so that none passes for one from the UI."""
+    """Notes first that a key is ours and last that it was shown, so that a crash reads as no person's act."""
     for axis, keys in (("target", list(targets)), ("model", list(models))):
-        for name in (_registered(axis), axis):
+        for name in (_registered(axis), axis, _shown(axis)):
             known = set(instance.get_dynamic_partitions(name))
             if new := [check_key(axis, key) for key in dict.fromkeys(keys) if key not in known]:
                 instance.add_dynamic_partitions(name, new)
@@ -37,6 +37,27 @@ def added_in_ui(instance: dg.DagsterInstance, axis: str) -> list[str]:
     keys = instance.get_dynamic_partitions(axis)
     ours = set(instance.get_dynamic_partitions(_registered(axis)))
     return [key for key in keys if key not in ours]
+
+
+def deleted_in_ui(instance: dg.DagsterInstance, axis: str) -> list[str]:
+    ours, shown, present = (
+        set(instance.get_dynamic_partitions(name)) for name in (_registered(axis), _shown(axis), axis)
+    )
+    return sorted(ours & shown - present)
+
+
+def release(instance: dg.DagsterInstance, axis: str, key: str) -> None:
+    """The key is no longer ours, so a person may add it anew."""
+    instance.delete_dynamic_partition(_registered(axis), key)
+
+
+def never_shown(instance: dg.DagsterInstance, axis: str, keys: Iterable[str]) -> list[str]:
+    shown = set(instance.get_dynamic_partitions(_shown(axis)))
+    return [key for key in keys if key not in shown]
+
+
+def _shown(axis: str) -> str:
+    return f"shown_{axis}"
 
 
 def _registered(axis: str) -> str:

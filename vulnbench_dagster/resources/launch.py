@@ -18,7 +18,6 @@ from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.imports.submissions import Submission
 from vulnbench_dagster.plumbing.secrets import Keys
 from vulnbench_dagster.resources.liveness import attending
-from vulnbench_dagster.store.publisher import publish
 
 LOG_LINES_A_TASK = 10
 
@@ -32,10 +31,16 @@ class Launch:
     """Reports that the caller has read and checked."""
     give_back: Callable[[Iterable[object]], None] = lambda values: None
     """Hands a step's values to a caller in this process, also when the step then fails."""
+    is_command: bool = True
+    """False for a run of the UI or the daemon."""
 
 
-def resources(workspace: Workspace, caller: Launch | None) -> dict[str, dg.ResourceDefinition]:
-    """The runs of one command share the caller's launch. Any other run makes its own."""
+def resources(
+    workspace: Workspace,
+    caller: Launch | None,
+    after_run: Callable[[dg.DagsterInstance, dg.DagsterRun], None],
+) -> dict[str, dg.ResourceDefinition]:
+    """The runs of one command share the caller's launch. Any other makes its own, and ends in `after_run`."""
 
     @dg.resource(description="API keys, from the caller or the environment. No run configuration holds one.")
     def keys() -> Keys:
@@ -49,7 +54,8 @@ def resources(workspace: Workspace, caller: Launch | None) -> dict[str, dg.Resou
     def launch(context: dg.InitResourceContext) -> Iterator[Launch]:
         run_id = context.run.run_id if context.run else None
         given = caller or Launch(
-            Context(workspace, _settings(context, workspace), progress=_LogProgress(context.log))
+            Context(workspace, _settings(context, workspace), progress=_LogProgress(context.log)),
+            is_command=False,
         )
         with attending(workspace, str(run_id)):
             try:
@@ -59,8 +65,8 @@ def resources(workspace: Workspace, caller: Launch | None) -> dict[str, dg.Resou
             finally:
                 # The next publisher or `vulnbench sql` picks up whatever this one could not.
                 with suppress(VulnbenchError, OSError):
-                    if not caller:
-                        publish(workspace)
+                    if not caller and context.instance and context.run:
+                        after_run(context.instance, context.run)
 
     return {"keys": keys, "launch": launch}
 

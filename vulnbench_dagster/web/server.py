@@ -31,7 +31,7 @@ class Server:
         try:
             listening = socket.create_server((_HOST, port))
         except (OSError, OverflowError):
-            raise BadInput(f"Cannot listen on port {port}. Choose another, or leave out --port.") from None
+            raise BadInput(f"Cannot listen on port {port}. Choose another.") from None
         with listening:
             app = _application(pages, path)
             self._server = make_server(_HOST, port, app, True, request_handler=_Quiet, fd=listening.fileno())

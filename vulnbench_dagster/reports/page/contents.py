@@ -12,7 +12,7 @@ from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.status import states_of
 from vulnbench_dagster.reports.boards import Board
 from vulnbench_dagster.reports.comparison import Comparison
-from vulnbench_dagster.reports.leaderboard import leaderboard_of
+from vulnbench_dagster.reports.leaderboard import Leaderboard, leaderboard_of
 from vulnbench_dagster.reports.page.answer import Answer, Conditions, answer_of, headline_of
 from vulnbench_dagster.reports.page.changes import Release, blinding_of, releases_of
 from vulnbench_dagster.reports.page.costs import Costs, costs_of
@@ -71,8 +71,11 @@ class Report:
 
 
 def report_of(context: Context, targets: Sequence[str] = (), policy: str | None = None) -> Report:
+    return report_from(context, leaderboard_of(context, targets, policy), targets)
+
+
+def report_from(context: Context, found: Leaderboard, targets: Sequence[str] = ()) -> Report:
     workspace, known = context.workspace, context.conditions
-    found = leaderboard_of(context, targets, policy)
     sections = [
         Section(
             table.board.title,

@@ -33,6 +33,18 @@ def test_no_call_is_made_and_no_tool_runs(tally, provider):
     assert (provider.asked, tally.exists()) == ([], False)
 
 
+def test_its_journal_is_kept_as_it_is_beside_compressed_calls(tally, workspace, provider, monkeypatch):
+    monkeypatch.setattr("vulnbench_dagster.llm.journal.SEGMENT_BYTES", 1)
+    before = {path: path.read_bytes() for path in workspace.state.glob("journal/*/*")}
+    earlier = sum(text.count(b"\n") for text in before.values())
+    assert (workspace.state / "format").read_text() == "1\n"
+    [_, second] = vb.Workspace().run(["B3"], repeats=2, **AS_THEN)
+    assert len(provider.asked) == second.n_calls and list(workspace.state.glob("journal/*/*.gz"))
+    assert (workspace.state / "format").read_text() == "2\n"
+    assert {path: path.read_bytes() for path in before} == before
+    assert len(vb.Workspace().sql("SELECT call_id FROM model_calls")) == earlier + second.n_calls
+
+
 def test_a_tool_that_has_changed_since_runs_again(tally, workspace):
     with (workspace.resources / "tool.sh").open("a") as script:
         script.write("true\n")

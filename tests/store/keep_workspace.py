@@ -1,4 +1,4 @@
-"""Writes `released/format-N.zip`: a workspace with rows in every relation, and those rows as JSON.
+"""Writes `released/format-N.zip`: a workspace with results of each kind, and its rows as JSON.
 
 Run it once for each new format, with forge on PATH: `python -m tests.store.keep_workspace`.
 Never write an existing one again: it stands for what users have stored.
@@ -14,6 +14,7 @@ from tests.support.audits import project
 from tests.support.commands import vulnbench
 from tests.support.suites import make_suite
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.segments import seal, segments
 from vulnbench_dagster.store.format import FORMAT_VERSION
 from vulnbench_dagster.store.schema import relations
 
@@ -29,6 +30,8 @@ ground_truth = "audits.json"
 """
 # These are rebuilt, or tell of the machine that wrote them.
 LEFT_OUT = ("dagster", "generations", "locks", "running")
+# These follow from the others, and from the release that reads them.
+DERIVED = ("cell_states", "leaderboard", "standings")
 
 
 def all_rows():
@@ -62,9 +65,12 @@ if __name__ == "__main__":
     workspace.root.mkdir()
     os.environ["VULNBENCH_WORKSPACE"] = str(workspace.root)
     fill(workspace)
-    (workspace.root / "rows.json").write_text(json.dumps(all_rows()))
+    seal(segments(workspace.state / "journal", "*/*.jsonl")[0], workspace.folder("drafts"))
+    kept = {name: rows for name, rows in all_rows().items() if rows and name not in DERIVED}
+    (workspace.root / "rows.json").write_text(json.dumps(kept))
     workspace.database.unlink()
     for name in LEFT_OUT:
         shutil.rmtree(workspace.state / name)
+    (workspace.state / "standings.json").unlink(missing_ok=True)
     shutil.make_archive(RELEASED / f"format-{FORMAT_VERSION}", "zip", workspace.root)
     shutil.rmtree(workspace.root)

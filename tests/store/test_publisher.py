@@ -86,9 +86,9 @@ def test_an_open_reader_blocks_no_writer(workspace, suite, stored):
         assert reader.execute("SELECT count(*) FROM leaderboard").fetchall() == [(1,)]
 
 
-def test_the_database_opens_in_clients_of_version_1(workspace, stored):
+def test_the_database_opens_in_clients_of_version_1_2(workspace, stored):
     [(tags,)] = sql("SELECT tags FROM duckdb_databases() WHERE NOT internal")
-    assert tags["storage_version"].startswith("v1.0.0")
+    assert tags["storage_version"].startswith("v1.2.0")
 
 
 def test_a_workspace_can_be_moved_to_a_folder_of_any_name(workspace, stored, tmp_path):
@@ -97,7 +97,7 @@ def test_a_workspace_can_be_moved_to_a_folder_of_any_name(workspace, stored, tmp
 
 
 def test_a_newer_format_is_refused_and_left_untouched(workspace, suite, stored):
-    (workspace.state / "format").write_text("2\n")
+    (workspace.state / "format").write_text("99\n")
     before = {path: path.stat().st_mtime_ns for path in workspace.root.rglob("*")}
     for attempt in (lambda: sql("FROM leaderboard"), lambda: run_cell(workspace, suite.target, "B3", "mock")):
         with pytest.raises(BadInput, match="upgrade"):

@@ -125,6 +125,7 @@ class Journal:
         while not self._write(self._begun_segment(), call.key, line):
             pass
         self._copy_to_checkpoint(call)
+        self.seal(SEGMENT_BYTES)
 
     def seal(self, least_bytes: int = SEGMENT_BYTES // 8) -> None:
         """Compress the segment that is being written, if it is worth a file of its own."""

@@ -138,6 +138,7 @@ class Session:
                 if orders := [waiting[unit] for unit in left if unit not in ended]:
                     assert isinstance(provider, BatchProvider)
                     batched |= Batches(self.model, provider, self.progress).settle(orders)
+        self.model.journal.seal()
         self.progress.finish(task)
         return {unit: ended[unit] for unit in units}
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import duckdb
 
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.segments import whole_lines
 from vulnbench_dagster.store.derived import literal
 from vulnbench_dagster.store.parquet import Rows, frame_of, read_files
 from vulnbench_dagster.store.relations.evaluations import MODEL_CALLS
@@ -56,18 +57,25 @@ def insert_entries(database: duckdb.DuckDBPyConnection, workspace: Workspace, na
 
 
 def insert_calls(
-    database: duckdb.DuckDBPyConnection, workspace: Workspace, segment: Path, offset: int
-) -> int:
-    """Those from `offset` on. Returns the offset after the last whole one."""
-    from vulnbench_dagster.llm.journal import parse_call, whole_lines
+    database: duckdb.DuckDBPyConnection, workspace: Workspace, offsets: Mapping[str, int]
+) -> dict[str, int]:
+    """Those of each segment from its offset on. Returns the offsets after the last whole ones."""
+    if not (read := dict(offsets)):
+        return read
+    from vulnbench_dagster.llm.journal import parse_call
     from vulnbench_dagster.llm.prices import Prices
 
-    lines, prices = whole_lines(segment, offset), Prices(workspace)
-    while batch := [line for _, line in islice(lines, _CALLS_AT_ONCE)]:
-        offset += sum(map(len, batch))
+    def new_lines() -> Iterator[bytes]:
+        for name, start in offsets.items():
+            for offset, line in whole_lines(workspace.state / "journal" / name, start):
+                read[name] = offset + len(line)
+                yield line
+
+    lines, prices = new_lines(), Prices(workspace)
+    while batch := list(islice(lines, _CALLS_AT_ONCE)):
         if calls := [prices.priced(call) for line in batch if (call := parse_call(line))]:
             _insert(database, MODEL_CALLS, frame_of(Rows(MODEL_CALLS, calls)))
-    return offset
+    return read
 
 
 def _batches(log: Path, names: Iterable[str]) -> Iterator[tuple[Relation, list[str]]]:

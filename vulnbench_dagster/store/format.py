@@ -4,20 +4,28 @@ from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.plumbing.files import read_text, write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def check_format(workspace: Workspace) -> None:
     """Refuse, before anything is written, a store that this release does not understand."""
-    path = workspace.state / "format"
-    if path.exists() and (found := read_text(path).strip()) != str(FORMAT_VERSION):
+    if (found := _found(workspace)) not in (None, *map(str, range(1, FORMAT_VERSION + 1))):
         raise BadInput(
-            f"The store in {workspace.state} has format {found[:20]!r}, and this release reads format "
-            f"{FORMAT_VERSION}. If a newer vulnbench wrote it, upgrade. Nothing was changed."
+            f"The store in {workspace.state} has format {str(found)[:20]!r}, and this release reads formats "
+            f"up to {FORMAT_VERSION}. If a newer vulnbench wrote it, upgrade. Nothing was changed."
         )
 
 
 def claim_format(workspace: Workspace) -> None:
+    """Every file of format 1 is one of format 2, so only the number changes.
+
+    It keeps out the earlier release, which would not see compressed calls and would buy them again.
+    """
     check_format(workspace)
-    if not (workspace.state / "format").exists():
+    if _found(workspace) != str(FORMAT_VERSION):
         write_atomically(workspace.state / "format", f"{FORMAT_VERSION}\n")
+
+
+def _found(workspace: Workspace) -> str | None:
+    path = workspace.state / "format"
+    return read_text(path).strip() if path.exists() else None

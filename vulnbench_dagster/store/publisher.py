@@ -11,6 +11,7 @@ from vulnbench_dagster.core.errors import VulnbenchError
 from vulnbench_dagster.core.evaluation import CellState
 from vulnbench_dagster.core.fingerprint import file_hash, fingerprint
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.plumbing.segments import segments, size_of
 from vulnbench_dagster.store import leaderboard
 from vulnbench_dagster.store.cell_states import saved_states
 from vulnbench_dagster.store.derived import build_derived, literal, read_queries
@@ -34,6 +35,8 @@ from vulnbench_dagster.store.relations.evaluations import MODEL_CALLS
 from vulnbench_dagster.store.relations.scores import STANDINGS
 from vulnbench_dagster.store.schema import relations
 
+# The oldest that compresses long texts, such as prompts.
+_STORAGE = "v1.2.0"
 _WHILE_FILLING: dict[str, Any] = {"memory_limit": "400MB", "threads": 2}
 # How many bytes of the database could be copied in the time that it takes to load these.
 _COPIED_FOR_AN_ENTRY = 1_000_000
@@ -68,11 +71,9 @@ def _wanted(workspace: Workspace) -> Contents:
     journal, prices = workspace.state / "journal", workspace.resources / "prices.toml"
     look = last_look(workspace)
     return Contents(
-        schema=fingerprint(relations(), leaderboard.VERSION),
+        schema=fingerprint(relations(), leaderboard.VERSION, _STORAGE),
         entries=entry_names(workspace),
-        journal={
-            f"{each.parent.name}/{each.name}": each.stat().st_size for each in journal.glob("*/*.jsonl")
-        },
+        journal={f"{each.parent.name}/{each.name}": size_of(each) for each in segments(journal, "*/*.jsonl")},
         queries=read_queries(workspace),
         prices=file_hash(prices) if prices.is_file() else "",
         cells=saved_states(workspace),
@@ -117,7 +118,7 @@ def _build(workspace: Workspace, path: Path, base: Generation | None, wanted: Co
     log, published = workspace.state / "log", set(held.entries)
     new = [name for name in wanted.entries if name not in published]
     with duckdb.connect(config=_WHILE_FILLING | {"temp_directory": str(path.with_name("spill"))}) as database:
-        database.execute(f"ATTACH {literal(str(path))} AS store (STORAGE_VERSION 'v1.0.0'); USE store")
+        database.execute(f"ATTACH {literal(str(path))} AS store (STORAGE_VERSION '{_STORAGE}'); USE store")
         database.execute("SET enable_progress_bar = false; BEGIN")
         for relation in () if base else relations().values():
             create_relation(database, relation)
@@ -126,11 +127,8 @@ def _build(workspace: Workspace, path: Path, base: Generation | None, wanted: Co
         if wanted.prices != held.prices:
             replace_rows(database, Rows(MODEL_CALLS, []))
             read = {}
-        for segment, size in wanted.journal.items():
-            if size > (offset := read.get(segment, 0)):
-                read[segment] = insert_calls(
-                    database, workspace, workspace.state / "journal" / segment, offset
-                )
+        grown = {name: read.get(name, 0) for name, size in wanted.journal.items() if size > read.get(name, 0)}
+        read |= insert_calls(database, workspace, grown)
         replace_rows(database, Rows(CELLS, [CellState(**row) for row in wanted.cells]))
         replace_rows(database, Rows(STANDINGS, [SimpleNamespace(**row) for row in wanted.standings]))
         restaled = {id for id, _ in held.stale.items() ^ wanted.stale.items()}

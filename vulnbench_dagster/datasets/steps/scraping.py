@@ -13,6 +13,7 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.audit_sets import Project, dump
 from vulnbench_dagster.datasets.options import DatasetOptions
 from vulnbench_dagster.datasets.steps.base import Step, Summary
+from vulnbench_dagster.plumbing.extras import need
 from vulnbench_dagster.plumbing.files import check_writable, write_atomically
 
 
@@ -32,12 +33,14 @@ class Scraping(Step):
     """By default datasets/scraped-DATE.json."""
 
     def check(self, workspace: Workspace) -> None:
+        _need_parsers()
         from vulnbench_dagster.datasets.scrape import chosen_platforms
 
         chosen_platforms(self._options(workspace))
         check_writable(self.output and workspace.root / self.output)
 
     def run(self, workspace: Workspace, progress: Progress) -> Summary:
+        _need_parsers()
         # The HTTP client and the parsers are slow to import, and every run loads this module.
         from vulnbench_dagster.datasets.pages import Pages
         from vulnbench_dagster.datasets.scrape import scrape
@@ -65,3 +68,8 @@ class Scraping(Step):
 def _tally(project: Project) -> str:
     counts = Counter(found.severity for found in project.vulnerabilities)
     return ", ".join(f"{count} {severity}" for severity, count in counts.items()) or "none"
+
+
+def _need_parsers() -> None:
+    for module in ("pypdf", "selectolax"):
+        need(module, "audits", "Reading audit sites")

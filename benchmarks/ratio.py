@@ -47,12 +47,15 @@ class Usage:
     peak_gb: float
 
 
-def usage(*arguments: str | Path, env: Mapping[str, str] | None = None) -> Usage:
+def usage(*arguments: str | Path, env: Mapping[str, str] | None = None, python: Path | None = None) -> Usage:
     """What a whole Python process takes. It must succeed."""
     started = time.perf_counter()
     with tempfile.TemporaryFile("w+") as output:
         process = subprocess.Popen(
-            [sys.executable, *arguments], env={**os.environ, **(env or {})}, stdout=output, stderr=output
+            [python or sys.executable, *arguments],
+            env={**os.environ, **(env or {})},
+            stdout=output,
+            stderr=output,
         )
         _, status, used = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)

@@ -30,6 +30,7 @@ _NO_SCHEMAS = re.compile(
 class Claude(Provider):
     """Claude, from any seller."""
 
+    sdk = "anthropic"
     settings = ("max_tokens", "effort")
     efforts = ("none", "low", "medium", "high", "xhigh", "max")
     _with_schema = True

@@ -3,6 +3,8 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import suppress
+from importlib import import_module
 from typing import Any, ClassVar, Self, get_args
 
 from vulnbench_dagster.core.chat import Completion, Request
@@ -28,6 +30,8 @@ class Provider(ABC):
     """The variable that names another server, whose models are then known by its address too."""
     lists_models: ClassVar[bool] = True
     """False for a cloud, so that no survey or menu starts its search for credentials."""
+    sdk: ClassVar[str] = ""
+    """The module that its calls need."""
     keys: Mapping[str, str] = Keys()
 
     def __init__(self, name: str, options: Options) -> None:
@@ -58,6 +62,11 @@ class Provider(ABC):
         elif self.options.api_key_env:
             raise ModelUnavailable(f"No API key: set {self.options.api_key_env}.")
         return key or None
+
+    def load_sdk(self) -> None:
+        if self.sdk:
+            with suppress(ImportError):  # the call says which extra is missing
+                import_module(self.sdk)
 
     def identity(self) -> str:
         """What answers under this name. When it changes, no earlier reply is reused."""

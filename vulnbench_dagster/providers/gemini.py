@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 class Gemini(Provider):
     prefix = "api:gemini"
+    sdk = "google.genai"
     settings = ("max_tokens", "temperature", "effort")
     efforts = ("none", "minimal", "low", "medium", "high", "xhigh")
     price_list = "google"

@@ -24,6 +24,7 @@ _HOSTS_OF_OPENAI_MODELS = (".openai.com", ".azure.com")
 
 class OpenAI(Provider):
     prefix = "api:openai"
+    sdk = "openai"
     settings = ("max_tokens", "temperature", "effort")
     price_list = "openai"
     usual_key = "OPENAI_API_KEY"

@@ -9,7 +9,8 @@ from tests.support.suites import run_cell
 from vulnbench_dagster.reports.boards import boards_of
 from vulnbench_dagster.reports.contenders import Repeats
 from vulnbench_dagster.reports.grouping import contenders_of
-from vulnbench_dagster.reports.standings import Dates, standings_of
+from vulnbench_dagster.reports.cutoffs import Dates
+from vulnbench_dagster.reports.standings import standings_of
 from vulnbench_dagster.reports.stored import current, history
 
 

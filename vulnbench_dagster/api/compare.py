@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from vulnbench_dagster.api.arguments import checked
@@ -11,6 +12,7 @@ from vulnbench_dagster.gate.checks import Bar, lost_bugs_check, score_check
 from vulnbench_dagster.plumbing.files import check_writable, write_json
 from vulnbench_dagster.reports.comparison import Comparison, against
 from vulnbench_dagster.reports.contenders import Contender
+from vulnbench_dagster.reports.cutoffs import Dates
 from vulnbench_dagster.reports.experiments import Trial, ensembles
 from vulnbench_dagster.reports.figures import counted
 from vulnbench_dagster.reports.selection import select
@@ -21,11 +23,13 @@ class Compared:
     """Each of the other results against the baseline."""
 
     comparisons: list[Comparison]
+    after: date | None = None
+    """Only cases that became public after this day count."""
 
     @property
     def records(self) -> list[dict[str, Any]]:
         """The fields of `-o`."""
-        return [each.record() for each in self.comparisons]
+        return [each.record() | {"after": self.after and str(self.after)} for each in self.comparisons]
 
     @property
     def verdict(self) -> str:
@@ -66,11 +70,19 @@ def compare(
     *more: str,
     targets: Names = (),
     policy: str | None = None,
+    after_cutoff: bool = False,
+    after: date | None = None,
     output: Place | None = None,
 ) -> Compared:
     """Test whether B differs from A, on the cases that both finished."""
-    baseline, *others = _select(self, [a, b, *more], targets, policy, output)
-    compared = Compared(against(baseline, others))
+    chosen = _select(self, [a, b, *more], targets, policy, output)
+    if after_cutoff or after:
+        dates = Dates.of(self.folders)
+        after = max(after or date.min, dates.last_cutoff(chosen) if after_cutoff else date.min)
+        chosen = [dates.narrowed(each, after.__lt__) for each in chosen]
+        if not all(each.scored for each in chosen):
+            raise BadInput(f"They share no case that is known to have become public after {after}.")
+    compared = Compared(against(chosen[0], chosen[1:]), after)
     for each in compared.comparisons:
         if not each.cases and not any(_regressions(each)):
             raise BadInput(f"{each.a.name} and {each.b.name} finished no case in common.")

@@ -10,8 +10,8 @@ from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.scorecard import Result
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.plumbing.files import check_writable, write_json
+from vulnbench_dagster.reports.cutoffs import Dates
 from vulnbench_dagster.reports.results import findings_json, result_json
-from vulnbench_dagster.reports.standings import Dates
 from vulnbench_dagster.reports.stored import Stored
 
 if TYPE_CHECKING:

@@ -3,7 +3,8 @@
 Row types here and in the sibling modules annotate each field with its column comment.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
 Verdict = Literal["confirmed", "candidate", "not_supported"]
@@ -30,6 +31,7 @@ class Finding:
     confidence: Annotated[float | None, "From 0 to 1."] = None
     verdict: Annotated[Verdict, "confirmed, candidate, or not_supported (rejected: no alarm)."] = "candidate"
     evidence: Annotated[str | None, "What supports the verdict."] = None
+    flow: Annotated[tuple[str, ...], "Each step of its data flows as file:line, from a SARIF report."] = ()
     tool: Annotated[str | None, "Scanner that raised it, in lower case. Null for a model's own."] = None
     rule_id: Annotated[str | None, "The scanner's rule."] = None
     unit: Annotated[str | None, "The unit of work that produced it."] = None
@@ -42,6 +44,15 @@ class Finding:
     @property
     def is_alarm(self) -> bool:
         return self.verdict != "not_supported"
+
+    @property
+    def steps(self) -> list[tuple[str, int]]:
+        """The file and the line of each place in `flow`."""
+        return [(file, int(line)) for file, _, line in (step.rpartition(":") for step in self.flow)]
+
+    def with_flow_in(self, rename: Callable[[str], str]) -> "Finding":
+        flow = tuple(f"{rename(file)}:{line}" for file, line in self.steps)
+        return replace(self, flow=flow) if flow else self
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,6 @@ from vulnbench_dagster.engine.records import of_outcome
 from vulnbench_dagster.engine.scan import Scan
 from vulnbench_dagster.engine.scope import is_near_only
 from vulnbench_dagster.engine.sides import placed, placed_units, report_on, side_cell, summed_notes
-from vulnbench_dagster.importers.base import WHOLE_RUN
 from vulnbench_dagster.llm.session import Session
 
 Ended = tuple[Evaluation, Outcome] | VulnbenchError
@@ -85,7 +84,7 @@ def _joined(
         if isinstance(result, NotApplicable):
             notes.append(f"It does not apply, so the bug counts as missed: {result}")
         elif isinstance(result, VulnbenchError):
-            outcome.units.append(Unit(side.prefix + WHOLE_RUN, "failed", str(result)))
+            outcome.units += [Unit(side.prefix + path, "failed", str(result)) for path in side.near]
         else:
             evaluation, found = result
             outcome.findings += placed(side, found.findings)
@@ -98,6 +97,7 @@ def _joined(
             )
             if evaluation.scope is not None:
                 unscored |= {side.prefix + path for path in set(side.near).difference(evaluation.scope)}
+    trace["unfinished"] = [unit.unit for unit in outcome.units if unit.status != "ok"]
     # With its scope, a result is not scored on pairs that the target gains later.
     scope = tuple(path for path in prepared.scope.files if path not in unscored)
     filled = replace(draft, scope=scope, notes=tuple(summed_notes(notes)), trace={**trace, **counts})

@@ -1,27 +1,33 @@
 """Runs a scanner once for all the conditions and models that use it, and keeps its output."""
 
 import json
+import os
 import time
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from vulnbench_dagster.core.errors import CellFailed, NotApplicable
+from vulnbench_dagster.core.errors import CellFailed, NotApplicable, VulnbenchError
 from vulnbench_dagster.core.evaluation import now
 from vulnbench_dagster.core.findings import Unit
 from vulnbench_dagster.core.knobs import SavedScanKnobs
+from vulnbench_dagster.core.pairs import Side
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.prepare import PreparedScan
 from vulnbench_dagster.engine.renaming import revealed
 from vulnbench_dagster.engine.saved_scans import report_for
-from vulnbench_dagster.engine.sides import placed, placed_units, side_scans, summed_notes
+from vulnbench_dagster.engine.sides import placed, placed_units, side_scan, summed_notes
 from vulnbench_dagster.engine.versions import scan_key
-from vulnbench_dagster.importers.base import WHOLE_RUN, Report
+from vulnbench_dagster.importers.base import Report
 from vulnbench_dagster.importers.saved_scan import saved_scan
 from vulnbench_dagster.plumbing.files import write_atomically
 from vulnbench_dagster.scanners.base import Setup
+
+_SIDES_AT_ONCE = min(os.cpu_count() or 1, 4)
+"""Most of a small scan is its start, which uses one core."""
 
 
 @dataclass(frozen=True)
@@ -87,11 +93,23 @@ def _run_sides(context: Context, prepared: PreparedScan, key: str, setup: Setup)
     """Each side has a stored scan of its own, so a new pair, or one that failed, is all that runs next."""
     report, seconds = Report(tool=prepared.scanner.name, findings=[], scanned=()), 0.0
     failures, notes, scanned = [], [], list[str]()
-    for side, part in side_scans(context, prepared):
+    task = f"{prepared.scope.corpus.target.name} · {prepared.scanner.name} on each side"
+
+    def one(side: Side) -> Scan | VulnbenchError:
         try:
-            found = _scan(context, part)
+            return _scan(context, side_scan(context, prepared, side))
         except (CellFailed, NotApplicable) as error:
-            failures.append(Unit(side.prefix + WHOLE_RUN, "failed", str(error)))
+            return error
+        finally:
+            context.progress.advance(task)
+
+    context.progress.start(task, len(prepared.scope.sides))
+    with ThreadPool(_SIDES_AT_ONCE) as pool:
+        ended = pool.map(one, prepared.scope.sides, chunksize=1)
+    context.progress.finish(task)
+    for side, found in zip(prepared.scope.sides, ended, strict=True):
+        if isinstance(found, VulnbenchError):
+            failures += [Unit(side.prefix + path, "failed", str(found)) for path in side.near]
             continue
         report.findings += placed(side, found.report.findings)
         report.problems += placed_units(side, found.report.problems)

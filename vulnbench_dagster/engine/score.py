@@ -100,6 +100,7 @@ def task_of(context: Context, evaluation: Evaluation, findings: Sequence[Finding
         knobs=context.knobs(family.knobs, evaluation.target),
         judge=judge,
         model=spec_of(context, evaluation.model),
+        unfinished=frozenset(evaluation.trace.get("unfinished", ())),
     )
 
 

@@ -1,6 +1,6 @@
 """Takes a target of pairs apart into its sides, and puts their results together again."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from vulnbench_dagster.core.findings import Finding, Unit
@@ -11,10 +11,9 @@ from vulnbench_dagster.engine.scope import side_scope
 from vulnbench_dagster.importers.base import Report
 
 
-def side_scans(context: Context, whole: PreparedScan) -> Iterator[tuple[Side, PreparedScan]]:
-    for side in whole.scope.sides:
-        scope = side_scope(context, whole.scope, side, whole.job.knobs, for_model=False)
-        yield side, replace(whole, scope=scope, job=replace(whole.job, view=scope.view))
+def side_scan(context: Context, whole: PreparedScan, side: Side) -> PreparedScan:
+    scope = side_scope(context, whole.scope, side, whole.job.knobs, for_model=False)
+    return replace(whole, scope=scope, job=replace(whole.job, view=scope.view))
 
 
 def side_cell(context: Context, whole: Prepared, side: Side) -> Prepared:

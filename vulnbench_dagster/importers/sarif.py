@@ -126,9 +126,25 @@ class _Run:
             severity=severity(texts.get("severity") or texts.get("issue_severity"))
             or rule.rated
             or severity(result.get("level", rule.level)),
+            flow=self._flow(result["codeFlows"]) if result.get("codeFlows") else (),
             tool=texts.get("raised_by", self.tool),
             rule_id=rule.id,
         )
+
+    def _flow(self, flows: list[Json]) -> tuple[str, ...]:
+        places = (
+            (step.get("location") or {}).get("physicalLocation") or {}
+            for flow in flows
+            for thread in flow.get("threadFlows") or ()
+            for step in thread.get("locations") or ()
+        )
+        steps = (
+            f"{unquote(uri)}:{line}"
+            for place in places
+            if (uri := self._uri(place.get("artifactLocation") or {}))
+            and (line := line_number((place.get("region") or {}).get("startLine")))
+        )
+        return tuple(dict.fromkeys(steps))
 
     def _text(self, message: Json, templates: Json) -> str:
         """A message may be only the name of a template, and the values to put into it."""

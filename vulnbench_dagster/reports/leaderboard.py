@@ -8,8 +8,9 @@ from vulnbench_dagster.core.errors import BadInput, unknown
 from vulnbench_dagster.core.standings import Standing
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.reports.boards import Board, boards_of, pools_of
+from vulnbench_dagster.reports.cutoffs import Dates
 from vulnbench_dagster.reports.selection import on_targets
-from vulnbench_dagster.reports.standings import Dates, Standings, standings_of
+from vulnbench_dagster.reports.standings import Standings, standings_of
 from vulnbench_dagster.reports.stored import Stored, current, history
 from vulnbench_dagster.reports.today import as_of_today, note, under_one_policy
 from vulnbench_dagster.stats.intervals import FEWEST_CLUSTERS

@@ -3,23 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 
 from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.scorecard import Scorecard
 from vulnbench_dagster.core.standings import Standing
-from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.corpora.targets import known_targets
-from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.boards import Board
 from vulnbench_dagster.reports.contenders import Contender
+from vulnbench_dagster.reports.cutoffs import Dates, Split
 from vulnbench_dagster.stats.intervals import Estimate
 from vulnbench_dagster.stats.metrics import BY_CATEGORY
 
 COUNTS = {"TP": "tp", "FP": "fp", "FN": "fn", "TN": "tn"}
 RATIOS = {"Precision": "precision", "Recall": "recall", "FPR": "fpr", "F1": "f1", "FP/case": "fp_per_case"}
 _MOST_NAMED = 3
+_ZERO_WITHOUT_SKILL = (BY_CATEGORY, "youden_j")
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,7 @@ class Row:
     """Why its numbers are not to be read like the others'."""
     contender: Contender | None = None
     """None for a baseline or an experiment."""
+    split: Split | None = None
 
     @property
     def title(self) -> str:
@@ -43,7 +42,7 @@ class Row:
 class Standings:
     board: Board
     rows: list[Row]
-    dates: "Dates"
+    dates: Dates
 
     @property
     def contenders(self) -> list[Contender]:
@@ -51,7 +50,7 @@ class Standings:
 
     @property
     def notes(self) -> list[str]:
-        return list(_notes(self.board, self.contenders, self.dates))
+        return list(_notes(self.board, self.rows, self.dates))
 
     @property
     def problems(self) -> list[str]:
@@ -83,6 +82,7 @@ class Standings:
 def _record(board: Board, row: Row, contender: Contender) -> Standing:
     made, card, values = contender.evaluation, contender.scorecard, dict(contender.values)
     is_one = len(contender.all_results) == 1 and not board.members
+    split = row.split.metrics if row.split else {}
     return Standing(
         target=board.title,
         n_targets=len(board.members) or 1,
@@ -104,30 +104,13 @@ def _record(board: Board, row: Row, contender: Contender) -> Standing:
         cost_usd=values.pop("cost_usd"),
         usd_per_bug=values.pop("usd_per_bug"),
         marks=row.marks,
-        metrics=values | card.metrics if is_one else dict.fromkeys(RATIOS.values()) | values,
+        metrics=(values | card.metrics if is_one else dict.fromkeys(RATIOS.values()) | values) | split,
     )
 
 
 def columns_of(rows: Sequence[Row]) -> list[str]:
     """Those in which some row has a value."""
     return [name for name in rows[0].cells if any(row.cells[name] != figures.UNDEFINED for row in rows)]
-
-
-@dataclass(frozen=True)
-class Dates:
-    published: Mapping[str, date]
-    cutoffs: Mapping[str | None, date | None]
-
-    @classmethod
-    def of(cls, workspace: Workspace) -> "Dates":
-        published = {
-            name: each.published for name, each in known_targets(workspace).items() if each.published
-        }
-        return cls(published, {spec: each.cutoff for spec, each in declared_models(workspace).items()})
-
-    def seen_in_training(self, contender: Contender) -> list[str]:
-        cutoff = self.cutoffs.get(contender.evaluation.model)
-        return [name for name in contender.scored if cutoff and self.published.get(name, date.max) <= cutoff]
 
 
 def standings_of(board: Board, dates: Dates) -> Standings:
@@ -140,6 +123,7 @@ def standings_of(board: Board, dates: Dates) -> Standings:
             each.score,
             tuple(_marks(board, each, dates)),
             each,
+            dates.split(each),
         )
         for each in board.contenders
     ]
@@ -171,12 +155,12 @@ def _baselines(board: Board) -> Iterator[Row]:
     everything: dict[str, float | None] = {"tp": real, "fn": 0, "recall": 1 if real else None}
     nothing: dict[str, float | None] = {"tp": 0, "fp": 0, "fn": real, "recall": 0 if real else None, "f1": 0}
     marks: tuple[str, ...] = ("false alarms without limit",)
-    if board.headline == BY_CATEGORY and real + (safe := fp + tn):
+    if board.headline in _ZERO_WITHOUT_SKILL and real + (safe := fp + tn):
         # A sample in which no category has both kinds of case has no score, whatever is flagged.
         score = None if first.value is None else 0
-        everything |= {"fp": safe, "tn": 0, "precision": real / (real + safe), BY_CATEGORY: score}
+        everything |= {"fp": safe, "tn": 0, "precision": real / (real + safe), board.headline: score}
         everything |= {"f1": 2 * real / (2 * real + safe), "fpr": 1 if safe else None}
-        nothing |= {"tn": safe, "f1": 0 if real else None, "fpr": 0 if safe else None, BY_CATEGORY: score}
+        nothing |= {"tn": safe, "f1": 0 if real else None, "fpr": 0 if safe else None, board.headline: score}
         if first.values["findings_other_class"] is not None:
             everything["findings_other_class"] = nothing["findings_other_class"] = 0
         marks = ()
@@ -200,7 +184,9 @@ def _marks(board: Board, contender: Contender, dates: Dates) -> Iterator[str]:
         yield "may know the target"
 
 
-def _notes(board: Board, shown: Sequence[Contender], dates: Dates) -> Iterator[str]:
+def _notes(board: Board, rows: Sequence[Row], dates: Dates) -> Iterator[str]:
+    splits = {row.contender: row.split for row in rows if row.contender}
+    shown = list(splits)
     if any(len(tier) > 1 for tier in board.tiers):
         yield "= marks a tie: a paired test cannot tell the first of these from the last."
     if any(each.score and each not in board.ranked for each in shown):
@@ -213,7 +199,7 @@ def _notes(board: Board, shown: Sequence[Contender], dates: Dates) -> Iterator[s
     if len(judges := sorted({each.scorecard.scoring.get("judge", "") for each in board.results} - {""})) > 1:
         yield f"Different models judged these ({', '.join(judges)}). `rescore --judge` puts them under one."
     best = board.ranked[0].score if board.ranked else None
-    if best and best.low <= 0 and board.headline == BY_CATEGORY:
+    if best and best.low <= 0 and board.headline in _ZERO_WITHOUT_SKILL:
         yield "No ranked detector is shown to beat flagging everything, or nothing."
     for each in shown:
         if spread := each.repeats:
@@ -222,7 +208,9 @@ def _notes(board: Board, shown: Sequence[Contender], dates: Dates) -> Iterator[s
                 f"{figures.ratio(spread.highest)}; {spread.found_always} real bugs found always, "
                 f"{spread.found_ever} found ever."
             )
-        if seen := dates.seen_in_training(each):
+        if splits[each]:
+            yield f"{each.name}: {splits[each]}"
+        elif seen := dates.seen_in_training(each):
             yield (
                 f"{each.name}: {seen[0] if len(seen) == 1 else f'each of {len(seen)} targets'} was public "
                 f"before the model's training cut-off of {dates.cutoffs[each.evaluation.model]}."

@@ -1,7 +1,7 @@
 """What a scoring family implements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -27,6 +27,8 @@ class Task:
     judge: Session | None = None
     model: str | None = None
     """The model whose findings these are."""
+    unfinished: Collection[str] = ()
+    """On pairs: the units that did not end ok."""
 
     def alarms(self) -> list[tuple[int, Finding]]:
         return [(index, finding) for index, finding in enumerate(self.findings) if finding.is_alarm]

@@ -85,6 +85,16 @@ def difference(items: Sequence[Item], metric: str) -> Estimate | None:
     return _hull(value, ends, floor - ceiling, ceiling - floor)
 
 
+def unpaired_difference(one: Estimate, other: Estimate) -> Estimate:
+    """The first less the second, of scores on different cases. The interval is Newcombe's square-and-add."""
+    value = one.value - other.value
+    return Estimate(
+        value,
+        value - math.hypot(one.value - one.low, other.high - other.value),
+        value + math.hypot(one.high - one.value, other.value - other.low),
+    )
+
+
 def gain(metric: str, counts: Array) -> Array:
     scores = evaluate(metric, counts)
     return scores[..., 1] - scores[..., 0]

@@ -89,6 +89,7 @@ def _moved(finding: Finding, rename: Callable[[str], str]) -> Finding:
     if not finding.file:
         return finding
     old, new = finding.file, rename(finding.file)
+    finding = finding.with_flow_in(rename)
     return _mapped(finding, lambda text: text.replace(old, new), "file", "location", "title", "message")
 
 

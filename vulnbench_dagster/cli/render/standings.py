@@ -6,7 +6,8 @@ from vulnbench_dagster.api.leaderboard import Ranked
 from vulnbench_dagster.cli.render.terminal import console, print_table, printable
 from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.boards import boards_of, pools_of
-from vulnbench_dagster.reports.standings import Dates, Row, Standings, columns_of, standings_of
+from vulnbench_dagster.reports.cutoffs import Dates
+from vulnbench_dagster.reports.standings import Row, Standings, columns_of, standings_of
 from vulnbench_dagster.reports.stored import Stored
 from vulnbench_dagster.reports.today import with_what_stands
 

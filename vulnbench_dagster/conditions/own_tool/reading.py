@@ -53,7 +53,9 @@ def _placed(report: Report, view: View, source: str) -> Report:
 
     return replace(
         report,
-        findings=[replace(each, file=each.file and place(each.file)) for each in report.findings],
+        findings=[
+            replace(each, file=each.file and place(each.file)).with_flow_in(place) for each in report.findings
+        ],
         scanned=report.scanned and tuple(map(place, report.scanned)),
         problems=[replace(each, unit=place(each.unit)) for each in report.problems],
     )
@@ -68,7 +70,7 @@ def _redacted(report: Report, view: View) -> Report:
     def finding(each: Finding) -> Finding:
         values = {name: getattr(each, name) for name in Finding.__slots__ if name != "verdict"}
         texts: dict[str, Any] = {name: clean(text) for name, text in values.items() if isinstance(text, str)}
-        return replace(each, **texts)
+        return replace(each, **texts).with_flow_in(clean)
 
     return replace(
         report,

@@ -13,7 +13,7 @@ from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.boards import Board
 from vulnbench_dagster.reports.comparison import Comparison, against
 from vulnbench_dagster.reports.contenders import Contender
-from vulnbench_dagster.reports.standings import Dates
+from vulnbench_dagster.reports.cutoffs import Dates
 
 Conditions = Mapping[str, Condition[Any]]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import Label
 from vulnbench_dagster.core.pairs import SIDES
 from vulnbench_dagster.core.scorecard import Match
+from vulnbench_dagster.importers.base import WHOLE_RUN
 from vulnbench_dagster.places.paths import normalise
 from vulnbench_dagster.scoring.base import Family, Scored, Task, match_on
 from vulnbench_dagster.scoring.located_places import NEAR_LINES
@@ -62,9 +63,13 @@ class Pairs(Family):
             left = _unfixed(found, before, after) if task.policy == "ossf" else _hits(new, after, task.policy)
             # Statistics resample whole cases, so the two sides of a pair always stay together.
             case = old.details["repository"] if by_repository else old.case_id
-            matches += [replace(_verdict(*each), case_id=case) for each in ((old, found), (new, left))]
+            verdicts = [_verdict(old, found), _verdict(new, left)]
+            if found and not left and _is_unfinished(new, task.unfinished):
+                # Or a detector that flags everything would gain from each failure on a fixed side.
+                verdicts[1] = match_on("FP", new, None, "flagged before the fix, and not finished after it")
+            matches += [replace(each, case_id=case) for each in verdicts]
             used |= {alarm.index for alarm in (*found, *left)}
-            both_right += bool(found and not left)
+            both_right += [each.outcome for each in verdicts] == ["TP", "TN"]
             near += any(_is_at(_places(old), alarm.path, alarm.finding.line, NEAR_LINES) for alarm in before)
             elsewhere += sum(alarm.index not in used for alarm in (*before, *after))
         taken = {match.finding_index for match in matches}
@@ -94,7 +99,7 @@ class Pairs(Family):
 def _split(file: str | None) -> tuple[str, str]:
     """The side's folder, and the path within it."""
     found = _IN_SIDE.search(normalise(file or ""))
-    return (found[1], found[2]) if found else ("", file or "")
+    return (found[1], found[2]) if found else ("", normalise(file or ""))
 
 
 def _pairs(labels: Sequence[Label]) -> list[tuple[Label, Label]]:
@@ -105,6 +110,11 @@ def _pairs(labels: Sequence[Label]) -> list[tuple[Label, Label]]:
 
 def _places(label: Label) -> list[dict[str, Any]]:
     return [{"file": label.file, "line": label.line, "end_line": label.end_line}, *label.details["also_at"]]
+
+
+def _is_unfinished(label: Label, units: Collection[str]) -> bool:
+    whole_side = f"{_split(label.file)[0]}/{WHOLE_RUN}"
+    return whole_side in units or any(place["file"] in units for place in _places(label))
 
 
 def _is_at(places: Sequence[dict[str, Any]], path: str, line: int | None, within: int = 0) -> bool:
@@ -132,6 +142,7 @@ def _hits(label: Label, alarms: Sequence[_Alarm], policy: str) -> list[_Alarm]:
 
 def _steps(alarm: _Alarm) -> Iterator[tuple[str, int | None]]:
     yield alarm.path, alarm.finding.line
+    yield from ((_split(file)[1], line) for file, line in alarm.finding.steps)
 
 
 def _unfixed(found: Sequence[_Alarm], before: Sequence[_Alarm], after: Sequence[_Alarm]) -> list[_Alarm]:
@@ -145,8 +156,9 @@ def _unfixed(found: Sequence[_Alarm], before: Sequence[_Alarm], after: Sequence[
 
 def _verdict(label: Label, hits: Sequence[_Alarm]) -> Match:
     if not hits:
-        missed = ("FN", "not flagged before the fix") if label.vulnerable else ("TN", "clear after the fix")
-        return match_on(missed[0], label, None, missed[1])  # type: ignore[arg-type]
+        if label.vulnerable:
+            return match_on("FN", label, None, "not flagged before the fix")
+        return match_on("TN", label, None, "clear after the fix")
     nearest = min(
         hits, key=lambda hit: (abs((hit.finding.line or 0) - (label.line or 0)), hit.path, hit.rule)
     )

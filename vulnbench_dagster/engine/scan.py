@@ -15,6 +15,7 @@ from vulnbench_dagster.core.evaluation import now
 from vulnbench_dagster.core.findings import Unit
 from vulnbench_dagster.core.knobs import SavedScanKnobs
 from vulnbench_dagster.core.pairs import Side
+from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.prepare import PreparedScan
 from vulnbench_dagster.engine.renaming import revealed
@@ -97,7 +98,7 @@ def _run_sides(context: Context, prepared: PreparedScan, key: str, setup: Setup)
 
     def one(side: Side) -> Scan | VulnbenchError:
         try:
-            return _scan(context, side_scan(context, prepared, side))
+            return _scan(replace(context, progress=Progress()), side_scan(context, prepared, side))
         except (CellFailed, NotApplicable) as error:
             return error
         finally:

@@ -97,8 +97,7 @@ def test_a_new_build_is_a_new_version_and_only_its_new_pair_costs_calls(workspac
 
     vulnbench("leaderboard", "-o", tmp_path / "rows.json")
     [row] = json.loads((tmp_path / "rows.json").read_text())
-    assert (row["score"], row["metrics"]["pairs"]) == (1, 1)
-    assert row["stale"] or "sample" in row["marks"], "it is no score of the new version"
+    assert (row["score"], row["metrics"]["pairs"], row["stale"]) == (1, 1, True)
     provider.asked.clear()
     assert counts(run_cell(workspace, second, "B3", "local:one")) == (2, 0, 0, 2)
     assert ["File: new.py" in asked.prompt for asked in provider.asked] == [True, True]

@@ -8,8 +8,8 @@ from tests.support.studies import ONE, REAL, SAFE, TWO, declare, reviewing
 from tests.support.suites import run_cell
 from vulnbench_dagster.reports.boards import boards_of
 from vulnbench_dagster.reports.contenders import Repeats
-from vulnbench_dagster.reports.grouping import contenders_of
 from vulnbench_dagster.reports.cutoffs import Dates
+from vulnbench_dagster.reports.grouping import contenders_of
 from vulnbench_dagster.reports.standings import standings_of
 from vulnbench_dagster.reports.stored import current, history
 

@@ -98,7 +98,11 @@ def fetch_into(folder: Path, address: str, commit: str) -> str:
         raise CheckoutFailed(f"{commit!r} is no commit.")
     if not (folder / ".git").exists():
         _must(folder, "init", "--quiet")
-    return _commit(folder, commit) or _fetch_commit(folder, address, commit.lower(), ["--depth=1"])
+    if not (full := _commit(folder, commit)):
+        full = _fetch_commit(folder, address, commit.lower(), ["--depth=1"])
+        # A ref tells the server what is here, so the next commit costs only its differences.
+        _must(folder, "update-ref", f"refs/kept/{full}", full)
+    return full
 
 
 def git_output(folder: Path, *arguments: str) -> str:

@@ -46,7 +46,8 @@ def detect_sides(
     evaluation, outcome = _joined(prepared, [(side, ended[side]) for side in prepared.scope.sides], draft)
     notes = (_extent(prepared), *(scanned.report.notes if scanned else ()), *evaluation.notes)
     seconds = time.monotonic() - started + (scanned.seconds if scanned else 0)
-    return replace(evaluation, notes=notes, seconds=seconds), outcome
+    trace = evaluation.trace | ({"side_scans": scanned.parts} if scanned else {})
+    return replace(evaluation, notes=notes, seconds=seconds, trace=trace), outcome
 
 
 def _detect(

@@ -42,6 +42,8 @@ class Scan:
     scanned_at: datetime | None = None
     raw_output: str | None = None
     """The file of the tool's own output, under `.vulnbench/scans`."""
+    parts: tuple[str, ...] = ()
+    """On pairs: the keys of the scans of its sides."""
 
 
 def scan(context: Context, prepared: PreparedScan) -> Scan:
@@ -122,7 +124,8 @@ def _run_sides(context: Context, prepared: PreparedScan, key: str, setup: Setup)
     report = replace(
         report, scanned=tuple(scanned), problems=report.problems + failures, notes=summed_notes(notes)
     )
-    result = Scan(key, report, setup, seconds, now())
+    parts = tuple(each.key for each in ended if isinstance(each, Scan))
+    result = Scan(key, report, setup, seconds, now(), parts=parts)
     if not failures:
         write_atomically(_record(context, key), json.dumps(asdict(result), default=str))
     return result

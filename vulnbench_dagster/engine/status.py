@@ -12,6 +12,7 @@ from pathlib import Path
 from vulnbench_dagster.core.errors import BadInput, NotApplicable, VulnbenchError
 from vulnbench_dagster.core.evaluation import Cell, CellState, Evaluation, State
 from vulnbench_dagster.core.fingerprint import fingerprint
+from vulnbench_dagster.core.pairs import folder_of
 from vulnbench_dagster.core.scorecard import Result, Scorecard
 from vulnbench_dagster.corpora.corpus import Corpus
 from vulnbench_dagster.corpora.targets import find_target, without_lost_source
@@ -167,12 +168,16 @@ class Today:
             for each in sorted(whole, key=lambda each: each.evaluated_at)
         }
 
+        pairs = {folder_of(side.prefix) for side in self.corpus.sides} if self.corpus else set()
+
         def why(result: Result) -> str | None:
             made = result.evaluation
             if (changed := self.source_changed(made)) is None and made.source_hash and not made.scope:
                 changed = made.source_hash != sources[made.variant_json.get("blind")]
             if changed:
                 return "The source has changed since it ran."
+            if made.scope and not made.is_sample and pairs - set(map(folder_of, made.scope)):
+                return "The target has gained pairs since it ran."
             if result.scorecard.label_hash != (self.corpus.truth.hash if self.corpus else labels):
                 return "The labels have changed since it was scored."
             return self._problem

@@ -81,7 +81,8 @@ def _make(workspace: Workspace, pair: Pair, folder: Path) -> None:
             for commit, place in ((old, before), (new, after)):
                 place.mkdir()
                 clone.export(commit, place)
-        trees = write_trees((before, after), changes, {*located, *methods}, references([old, new]), draft)
+        named, shared = {*located, *methods}, workspace.folder("pairs", "files")
+        trees = write_trees((before, after), changes, named, references([old, new]), draft, shared)
         deleted = {path for path, name in new_names(changes).items() if not name}
         if missing := sorted(located.keys() - set(trees.files)):
             raise BadLocation(f"Its location {missing[0]} is no text file of commit {old[:12]}.")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -53,6 +54,7 @@ def write_trees(
     named: Collection[str],
     hidden: re.Pattern[str],
     folder: Path,
+    shared: Path,
 ) -> Trees:
     """`commits` are the two checkouts, and `named` the files that the pair's locations name.
 
@@ -86,20 +88,22 @@ def write_trees(
             continue
         if path in fixed or path in added:
             texts = [uncommented(text, path) for text in texts]
-        old, new = (hidden.sub("ref", text) for text in (texts[0], texts[-1]))
-        _write(folder, path, old, new)
+        texts = [hidden.sub("ref", text) for text in texts]
+        old, new = texts[0], texts[-1]
         (trees.files if path in code else trees.others).append(path)
         trees.changed += [path] * (old != new)
-        for hashes, text in zip(trees.hashes, (old, new), strict=True):
-            hashes.append(fingerprint(path, text))
+        for side, hashes, text in zip(SIDES, trees.hashes, (old, new), strict=True):
+            hashes.append(key := fingerprint(path, text))
+            _write(folder / side, path, text, shared / key)
     return trees
 
 
-def _write(folder: Path, path: str, old: str, new: str) -> None:
-    first, second = (folder / side for side in SIDES)
-    write_source(first, path, old)
-    if old == new:
-        (second / path).parent.mkdir(parents=True, exist_ok=True)
-        os.link(first / path, second / path)
-    else:
-        write_source(second, path, new)
+def _write(root: Path, path: str, text: str, twin: Path) -> None:
+    """The sides of a repository's pairs are nearly the same, so equal files are links to one."""
+    (root / path).parent.mkdir(parents=True, exist_ok=True)
+    try:
+        os.link(twin, root / path)
+    except OSError:
+        write_source(root, path, text)
+        with suppress(OSError):
+            os.link(root / path, twin)

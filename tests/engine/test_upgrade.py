@@ -1,18 +1,23 @@
 """A workspace of the first release is not paid for again.
 
-`paid-work-1` was written by that release: two declared tools, and ten conditions with the model `local:one`.
+`tests/store/keep_paid_work.py` had that release write it: a scanner, two declared tools, ten conditions with
+a model, three providers, an audit with its judge, and an imported report.
 """
 
+import json
 import shutil
 
 import pytest
 
 import vulnbench_dagster as vb
-from tests.store.keep_workspace import RELEASED
+from tests.store.keep_paid_work import COMMANDS
+from tests.store.keep_workspace import RELEASED, all_rows
+from tests.store.test_released import counted
+from tests.support.commands import sql, vulnbench
 from tests.support.matrix import Daemon
+from vulnbench_dagster.providers.base import Provider
 
 TOOLS = ["paid", "agent"]
-ASKING = ["B3", "C1", "A1", "A2", "A3", "A5", "A6", "A7", "A8", "A9"]
 AS_THEN = {"targets": ["suite"], "models": ["local:one"], "blind": False}
 
 
@@ -23,14 +28,24 @@ def tally(workspace, provider, tmp_path, monkeypatch):
     tools = workspace.resources / "tools.toml"
     tools.write_text(tools.read_text().replace("pass_env", "sandbox = false\npass_env"))  # to reach the file
     monkeypatch.setenv("TALLY", str(tmp_path / "tally"))
+    # A server's address is part of a model's identity, and the stand-in had another port then.
+    then, identity = (workspace.root / "server.txt").read_text(), Provider.identity
+    monkeypatch.setattr(Provider, "identity", lambda self: identity(self).replace(provider.url, then))
     return tmp_path / "tally"
 
 
-def test_no_call_is_made_and_no_tool_runs(tally, provider):
-    results = vb.Workspace().run([*TOOLS, *ASKING], config={"semgrep_ruleset": "builtin"}, **AS_THEN)
-    assert [each.status for each in results] == ["complete"] * 12
-    assert all(each.n_calls for each in results[2:])
+def test_it_opens_whole_and_the_same_commands_make_no_call_and_run_no_tool(tally, workspace, provider):
+    stored, now = json.loads((workspace.root / "rows.json").read_text()), all_rows()
+    for relation, rows in stored.items():
+        columns = rows[0] if rows else ()
+        assert counted(now[relation], columns) == counted(rows, columns), relation
+    for command in COMMANDS:
+        vulnbench(*command.split())
     assert (provider.asked, tally.exists()) == ([], False)
+    columns = ["target", "condition", "model", "status", "tp", "fp", "fn", "n_calls", "input_tokens"]
+    rows = sql(f"SELECT {', '.join(columns)} FROM leaderboard")
+    rows = [dict(zip(columns, row, strict=True)) for row in rows]
+    assert counted(rows, columns) == counted(stored["leaderboard"], columns)
 
 
 def test_its_journal_is_kept_as_it_is_beside_compressed_calls(tally, workspace, provider, monkeypatch):

@@ -138,11 +138,18 @@ def test_nothing_is_forwarded_but_a_call_to_the_model_of_the_cell(door_to, provi
     assert provider.asked == []
 
 
-def test_the_provider_is_not_asked_to_search_the_web(door_to, provider):
+def test_the_provider_is_not_asked_to_search_the_web_or_for_a_dearer_tier(door_to, provider):
     own = {"type": "function", "function": {"name": "web_search", "parameters": {}}}
     with door_to() as door:
-        post(door, CHAT | {"tools": [{"type": "web_search"}, own], "web_search_options": {}})
+        extras = {"web_search_options": {}, "service_tier": "priority"}
+        post(door, CHAT | {"tools": [{"type": "web_search"}, own]} | extras)
     assert provider.asked[0].body == CHAT | {"tools": [own]}
+
+
+def test_ollama_is_told_not_to_cut_a_prompt(door_to, provider):
+    with door_to("local:one") as door:
+        by_ollama(door.environment(), stream=False)
+    assert provider.asked[0].body["truncate"] is False
 
 
 def test_the_effort_of_a_named_model_replaces_that_of_the_tool(door_to, provider, workspace):

@@ -103,6 +103,24 @@ def test_a_tool_that_asks_another_model_fails(careless, shop, suite, provider):
     assert provider.asked == []
 
 
+def test_a_tool_that_never_reaches_its_model_is_no_clean_result(careless, shop, suite):
+    shop.tool("report()", "{model}")
+    evaluation = run_cell(careless, suite.target, "mine", MODEL).evaluation
+    assert (evaluation.status, "made no call" in evaluation.error) == ("incomplete", True)
+
+
+def test_a_prompt_that_ollama_cuts_in_silence_is_no_clean_result(careless, suite, provider):
+    (suite.source / "case_002.py").write_text("x = 1\n" * 500)
+    provider.fingerprint = "fp_ollama"
+    evaluation = run_cell(careless, suite.target, "mine", MODEL, blind=False).evaluation
+    assert (evaluation.status, "OLLAMA_CONTEXT_LENGTH" in evaluation.error) == ("incomplete", True)
+
+
+def test_a_provider_that_the_meter_cannot_reach_fails_the_cell(careless, suite, provider, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "made-up-key")
+    assert "network = true" in run_cell(careless, suite.target, "mine", "api:gemini:one").evaluation.error
+
+
 def test_a_tool_does_not_apply_to_a_provider_whose_api_it_lacks(careless, shop, suite):
     shop.tool(CARELESS, "{model_name}", apis=["anthropic"])
     assert run_cell(careless, suite.target, "mine", MODEL).evaluation.status == "not_applicable"

@@ -16,7 +16,6 @@ from tests.support.suites import run_cell
 from vulnbench_dagster.core.errors import BadInput, CellFailed
 from vulnbench_dagster.core.source import View
 from vulnbench_dagster.core.workspace import BUNDLED
-from vulnbench_dagster.plumbing.programs import run_program
 from vulnbench_dagster.plumbing.sandbox import Sandbox
 from vulnbench_dagster.store.loading import load_outcome
 
@@ -98,7 +97,7 @@ def test_a_program_can_lie_in_a_hidden_folder_inside_a_shown_one(tmp_path):
     top = tmp_path / "opt"
     sandbox = Sandbox(tmp_path / "scratch", [top, top / "workspace/tool.sh"], [top / "workspace"])
     script = f"echo y > {top}/lib.txt; find {top} -type f"
-    listed = run_program(sandbox.command(["sh", "-c", script], Path("/")), timeout=60).stdout.split()
+    listed = sandbox.run(["sh", "-c", script], cwd=Path("/"), env={}, timeout=60).stdout.split()
     assert sorted(listed) == [f"{top}/lib.txt", f"{top}/workspace/tool.sh"]
     assert (top / "lib.txt").read_text() == "x"
 

@@ -1,9 +1,10 @@
 """Runs a declared command on a copy of the source: in a sandbox and behind a meter, where it needs them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import CompletedProcess
 from typing import Any
 
 from vulnbench_dagster.conditions.own_tool.declared import Tool
@@ -18,7 +19,8 @@ from vulnbench_dagster.core.workspace import BUNDLED, Workspace
 from vulnbench_dagster.llm.meter.server import Door
 from vulnbench_dagster.plumbing.files import read_text
 from vulnbench_dagster.plumbing.programs import find_program, last_words, run_program
-from vulnbench_dagster.plumbing.sandbox import INSIDE, Sandbox
+from vulnbench_dagster.plumbing.sandbox import INSIDE, Sandbox, why_no_sandbox
+from vulnbench_dagster.plumbing.sandbox.container import Container, image_id
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _CONFINED = " It ran in a sandbox, with no network: see `network` and `files` in docs/own-tools.md."
@@ -33,7 +35,18 @@ class Command:
     def parts(self) -> list[Path]:
         return parts_of(self.workspace, self.name, self.tool)
 
+    def obstacle(self) -> str | None:
+        """Why it cannot start."""
+        program = self._located(self.tool.command, self.workspace.root)[0]
+        if self.tool.image:
+            return None
+        if "{" not in program and not find_program(program):
+            return f"Cannot start {program}: it is not installed, not on PATH or not executable."
+        return why_no_sandbox() if self.tool.is_sandboxed else None
+
     def version(self) -> str | None:
+        if self.tool.image:
+            return image_id(self.tool.image)
         if not self.tool.version_command:
             return None
         arguments = self._located(self.tool.version_command, self.workspace.root)
@@ -47,6 +60,8 @@ class Command:
 
     def run(self, bench: Workbench[Any], scratch: Path, keys: Mapping[str, str]) -> Run:
         """`scratch` holds the copy, as `source`."""
+        if obstacle := self.obstacle():
+            raise CellFailed(obstacle)
         if not bench.session:
             return self._run(bench, scratch, {}, keys)
         values = model_values(self.name, self.tool, bench.session.model)
@@ -54,7 +69,7 @@ class Command:
             run = self._run(
                 bench, scratch, values | {"meter": door.url}, {**keys, **door.environment()}, door
             )
-        return with_calls(run, door.meter)
+        return with_calls(run, self.tool, door.meter)
 
     def _run(
         self,
@@ -77,14 +92,15 @@ class Command:
         others = copy_resources(self.workspace, self.parts(), scratch, hidden)
         arguments = list(map(filled, self._located(tool.command, seen)))
         environment = {"PWD": source, **{name: filled(text) for name, text in tool.env.items()}, **variables}
-        if tool.is_sandboxed:
-            sandbox = Sandbox(scratch, others, hidden, tool.network)
-            arguments = sandbox.command(self._inside(arguments), Path(source))
-            environment = {**sandbox.environment(), **environment}
-        process = run_program(
-            arguments,
+        start: Callable[..., CompletedProcess[str]] = run_program
+        if tool.image:
+            start = Container(scratch, tool.image, tool.network).run
+        elif tool.is_sandboxed:
+            start = Sandbox(scratch, others, hidden, tool.network).run
+        process = start(
+            self._inside(arguments) if tool.is_sandboxed else arguments,
             timeout=tool.timeout,
-            cwd=scratch / "source",
+            cwd=Path(source),
             env=environment,
             name=self.name if tool.is_sandboxed else None,
             stop=door.meter.stopped if door else None,
@@ -104,8 +120,6 @@ class Command:
 
     def _inside(self, arguments: Sequence[str]) -> list[str]:
         """In the sandbox there is only the copy of a resource that is named by its real path."""
-        if not self.tool.command[0].startswith("resources/") and not find_program(arguments[0]):
-            raise CellFailed(f"Cannot start {arguments[0]}: it is not installed, or not on PATH.")
         real, parts = str(self.workspace.resources), tuple(map(str, self.parts()))
         return [
             each.replace(real, f"{INSIDE}/resources") if each.endswith(parts) else each for each in arguments

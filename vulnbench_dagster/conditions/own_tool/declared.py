@@ -4,7 +4,7 @@ import re
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator, model_validator
 
@@ -38,6 +38,7 @@ class Tool(BaseModel):
     apis: list[ApiName] = []
     network: bool = False
     sandbox: bool | None = None
+    image: Argument = ""
 
     @model_validator(mode="before")
     @classmethod
@@ -52,6 +53,12 @@ class Tool(BaseModel):
         base = agents[name]
         env = {"env": base.get("env", {}) | own["env"]} if isinstance(own.get("env"), dict) else {}
         return base | own | env
+
+    @model_validator(mode="after")
+    def _runs_nothing_outside_its_image(self) -> Self:
+        if self.image and (self.sandbox is False or self.version_command):
+            raise ValueError("an image is the sandbox and the version, so leave out those keys")
+        return self
 
     @field_validator("command", "version_command", mode="before")
     @classmethod
@@ -85,7 +92,7 @@ class Tool(BaseModel):
 
     @property
     def is_sandboxed(self) -> bool:
-        return self.is_entrusted if self.sandbox is None else self.sandbox
+        return self.is_entrusted or bool(self.image) if self.sandbox is None else self.sandbox
 
     @property
     def reaches_out(self) -> bool:
@@ -98,7 +105,7 @@ class Tool(BaseModel):
     @property
     def behaviour(self) -> dict[str, object]:
         """What can change its output. Defaults are left out, so that a new key reruns no tool."""
-        names = {"command", "exit_codes", "env", "pass_env", "apis", "network", "sandbox"}
+        names = {"command", "exit_codes", "env", "pass_env", "apis", "network", "sandbox", "image"}
         return self.model_dump(include=names, exclude_defaults=True)
 
     def uses(self, *placeholders: str) -> bool:

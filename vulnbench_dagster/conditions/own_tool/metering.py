@@ -9,12 +9,17 @@ from vulnbench_dagster.conditions.own_tool.runs import Run
 from vulnbench_dagster.core.errors import CellFailed, NotApplicable
 from vulnbench_dagster.core.findings import Unit
 from vulnbench_dagster.importers.base import WHOLE_RUN
-from vulnbench_dagster.llm.meter import Meter
+from vulnbench_dagster.llm.meter import PROMPT_CUT, Meter
 from vulnbench_dagster.llm.meter.server import Door, serving
 from vulnbench_dagster.llm.meter.upstream import apis_of
 from vulnbench_dagster.llm.model import Model
 from vulnbench_dagster.llm.session import Session
 from vulnbench_dagster.plumbing import sandbox
+
+_NO_CALL = (
+    "the tool made no call to the model. It has no network, so it must use the address in "
+    "ANTHROPIC_BASE_URL, OPENAI_BASE_URL or OLLAMA_HOST"
+)
 
 
 def model_values(name: str, tool: Tool, model: Model) -> dict[str, str]:
@@ -22,6 +27,11 @@ def model_values(name: str, tool: Tool, model: Model) -> dict[str, str]:
     shared = [api for api in apis_of(model.provider) if api in tool.apis or not tool.apis]
     if tool.apis and not shared:
         raise NotApplicable(f"{name} speaks the API {' or '.join(tool.apis)}, and {model.name} does not.")
+    if not (shared or tool.reaches_out or model.provider.is_mock):
+        raise CellFailed(
+            f"The meter cannot forward calls to {model.name}. To let {name} call it directly, "
+            "declare `network = true` and its `pass_env`."
+        )
     return {"model": model.spec, "model_name": model.provider.name or model.spec, "api": "".join(shared[:1])}
 
 
@@ -44,15 +54,18 @@ def metered(name: str, tool: Tool, session: Session, scratch: Path) -> Iterator[
         raise CellFailed(f"No call of {name} was answered. {reasons[-1]}")
 
 
-def with_calls(run: Run, meter: Meter) -> Run:
+def with_calls(run: Run, tool: Tool, meter: Meter) -> Run:
     problems = [Unit(WHOLE_RUN, "failed", f"a call got no reply: {why}") for why in meter.unanswered.values()]
     last = meter.calls[-1:]
     ended_badly = (call for call in last if call.status != "ok")
-    refused = (call for call in meter.calls if call.status == "refused")
-    problems += [Unit(WHOLE_RUN, call.status, call.error) for call in (*refused, *ended_badly)]
+    # A tool can ask again after a reply that was too long. It cannot know of a prompt that was cut.
+    lost = (call for call in meter.calls if call.status == "refused" or call.stop_reason == PROMPT_CUT)
+    problems += [Unit(WHOLE_RUN, call.status, call.error) for call in (*lost, *ended_badly)]
     notes = list(dict.fromkeys(meter.turned_down))
     if failed := [call for call in meter.calls if call.reply is None]:
         notes.append(f"{len(failed)} of the tool's {len(meter.calls)} calls failed. {failed[-1].error}")
-    if not meter.calls:
+    if not meter.calls and meter.upstream and not tool.reaches_out:
+        problems.append(Unit(WHOLE_RUN, "failed", _NO_CALL))
+    elif not meter.calls:
         notes.append("The tool made no call through the meter.")
     return run.model_copy(update={"calls": meter.calls, "problems": problems[-1:], "notes": notes})

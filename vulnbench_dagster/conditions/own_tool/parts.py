@@ -37,6 +37,8 @@ def parts_of(workspace: Workspace, name: str, tool: Tool) -> list[Path]:
     # Unlike Path.exists, this does not raise on an argument that is too long to be a path.
     named = [Path(each) for each in (found or "", *values) if each.startswith("/") and os.path.exists(each)]  # noqa: PTH110
     named = [each for each in named if each.is_file() or (each.is_dir() and not _is_shared(each, workspace))]
+    if tool.image:  # its paths are not this machine's
+        named = []
     parts = dict.fromkeys([*named, *declared, *filter(None, map(_package_of, named + declared))])
     waiting = list(parts)
     while waiting:

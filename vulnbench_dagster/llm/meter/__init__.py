@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
-from vulnbench_dagster.core.chat import Call, Completion, Request
+from vulnbench_dagster.core.chat import Call, Completion, Message, Request
 from vulnbench_dagster.core.errors import ModelUnavailable
 from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.core.fingerprint import fingerprint
@@ -18,15 +18,25 @@ from vulnbench_dagster.importers.base import WHOLE_RUN
 from vulnbench_dagster.llm.budget import OverBudget
 from vulnbench_dagster.llm.forecast import characters
 from vulnbench_dagster.llm.journal import call_key
-from vulnbench_dagster.llm.meter.apis import APIS, SETTINGS, Api, as_messages, beside_messages, longest_reply
+from vulnbench_dagster.llm.meter.apis import (
+    APIS,
+    SETTINGS,
+    Api,
+    Events,
+    as_messages,
+    beside_messages,
+    longest_reply,
+)
 from vulnbench_dagster.llm.meter.upstream import Upstream, apis_of
 from vulnbench_dagster.llm.orders import Order
 from vulnbench_dagster.llm.prices import Use
 from vulnbench_dagster.llm.session import Session
 from vulnbench_dagster.plumbing.secrets import redact, secrets
 from vulnbench_dagster.providers.base import Provider
+from vulnbench_dagster.providers.disguised_ollama import FINGERPRINT, checked_for_a_cut
 from vulnbench_dagster.providers.endpoint import Endpoint, sorted_failures
 from vulnbench_dagster.providers.failures import Lost, Transient
+from vulnbench_dagster.providers.ollama_local import Ollama
 
 Emit = Callable[[Mapping[str, Any]], None]
 
@@ -34,6 +44,10 @@ _FREE = ("/v1/models", "/v1/messages/count_tokens", "/api/tags", "/api/version",
 # The provider would run these itself: on the internet, where the labels are, and at a price beside tokens.
 _HOSTED_TOOLS = ("web_", "mcp", "code_", "file_search", "image_generation", "advisor")
 _HOSTED_OPTIONS = ("mcp_servers", "web_search_options", "plugins", "background", "fallbacks", "models")
+# These change the price of a token.
+_TIERS = ("service_tier", "speed")
+PROMPT_CUT = "prompt_cut"
+"""The stop reason of a call whose prompt the server shortened without a word."""
 
 
 class Refusal(Exception):
@@ -124,7 +138,7 @@ class Meter:
                     for event in endpoint.events(body):
                         events.append(event)
                         emit(event)
-                    outcome, is_lost = api.read(events), False
+                    outcome, is_lost = self._reply(api, order, events), False
                 attempt.settle(Use.of(outcome), len(outcome.text))
             except (Transient, UnitError, ModelUnavailable) as failure:
                 outcome = UnitError("failed", str(failure))
@@ -134,6 +148,19 @@ class Meter:
             finally:
                 seconds = time.monotonic() - started
                 self._note(order, outcome, events, latency_seconds=seconds, lost_attempts=int(is_lost))
+
+    def _reply(self, api: Api, order: Order, events: Events) -> Completion:
+        reply = api.read(events)
+        is_ollama = isinstance(self.model.provider, Ollama) or any(
+            event.get("system_fingerprint") == FINGERPRINT for event in events
+        )
+        if api.name == "ollama" or not is_ollama or not reply.input_tokens:
+            return reply
+        said = tuple(Message("user", each["content"]) for each in order.blank.request["messages"])
+        if checked_for_a_cut(reply, Request(said, {})) is reply:
+            return reply
+        advice = f"Ollama read only {reply.input_tokens} tokens of the prompt. Raise OLLAMA_CONTEXT_LENGTH."
+        return replace(reply, status="truncated", stop_reason=PROMPT_CUT, advice=advice)
 
     def _note(self, order: Order, outcome: Completion | UnitError, events: list[Any], **details: Any) -> None:
         if isinstance(outcome, UnitError):
@@ -161,7 +188,7 @@ class Meter:
         own, asked = self.model.provider.name, str(body.get("model"))
         if asked.removesuffix(":latest") != own.removesuffix(":latest"):
             raise self._turn_down(400, f"The meter forwards calls to {own} alone, and not to {asked}.")
-        body = {name: value for name, value in body.items() if name not in _HOSTED_OPTIONS}
+        body = {name: value for name, value in body.items() if name not in (*_HOSTED_OPTIONS, *_TIERS)}
         if isinstance(body.get("tools"), list):
             body["tools"] = [tool for tool in body["tools"] if not _is_hosted(tool)]
         for name, value in settings_of(self.model.provider).items():
@@ -172,6 +199,8 @@ class Meter:
                     body[group] = {**(body.get(group) or {}), field: value}
         if api.name == "openai-chat" and api.streams(body):
             body["stream_options"] = {**(body.get("stream_options") or {}), "include_usage": True}
+        if api.name == "ollama":  # or it drops the start of a long prompt, and answers 200
+            body |= {"truncate": False, "shift": False}
         return body
 
     def _request(self, api: Api, body: dict[str, Any]) -> dict[str, Any]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from subprocess import CompletedProcess
+from typing import Any
 
-from vulnbench_dagster.core.errors import CellFailed
 from vulnbench_dagster.plumbing.programs import find_program, last_words, run_program
 from vulnbench_dagster.plumbing.sandbox.mounts import mounts
 from vulnbench_dagster.plumbing.secrets import variables_like
@@ -18,18 +19,10 @@ SOCKET = "door"
 PORT = 18080
 
 _USER = "1000"  # some agents refuse to work unasked as root
-_APART = ["--unshare-all", "--unshare-user", "--uid", _USER, "--gid", _USER, "--cap-drop", "ALL"]
-_APART += [
-    "--hostname",
-    "sandbox",
-    "--die-with-parent",
-    "--proc",
-    "/proc",
-    "--dev",
-    "/dev",
-    "--tmpfs",
-    "/tmp",
-]
+_APART = f"""
+    --unshare-all --unshare-user --uid {_USER} --gid {_USER} --cap-drop ALL --hostname sandbox
+    --die-with-parent --proc /proc --dev /dev --tmpfs /tmp
+""".split()
 _ACCOUNTS = {
     "passwd": f"tool:x:{_USER}:{_USER}::{INSIDE}/home:/bin/sh\n",
     "group": f"tool:x:{_USER}:\n",
@@ -37,7 +30,8 @@ _ACCOUNTS = {
 }
 _REMEDY = (
     "Install bubblewrap (`apt install bubblewrap`, `dnf install bubblewrap`), on Linux or WSL 2 with user "
-    "namespaces allowed. Or declare `sandbox = false` for a tool that you trust; its results are then marked."
+    "namespaces allowed. Or declare an `image` for Docker to run the tool in. Or declare `sandbox = false` "
+    "for a tool that you trust; its results are then marked."
 )
 
 
@@ -50,14 +44,14 @@ class Sandbox:
     """Not there, even where they lie in something that is shown."""
     has_network: bool = False
 
-    def command(self, arguments: Sequence[str], cwd: Path) -> list[str]:
-        """Raises `CellFailed` where no sandbox can start."""
-        if obstacle := why_no_sandbox():
-            raise CellFailed(obstacle)
+    def run(
+        self, arguments: Sequence[str], *, cwd: Path, env: Mapping[str, str | None], **limits: Any
+    ) -> CompletedProcess[str]:
+        """As `run_program`."""
+        return run_program(self._command(arguments, cwd), env={**self._environment(), **env}, **limits)
+
+    def _command(self, arguments: Sequence[str], cwd: Path) -> list[str]:
         (self.scratch / "home").mkdir(exist_ok=True)
-        if (self.scratch / SOCKET).exists():
-            forwarder = Path(__file__).with_name("forwarder.py").read_text(encoding="utf-8")
-            arguments = [sys.executable, "-IS", "-c", forwarder, f"{INSIDE}/{SOCKET}", str(PORT), *arguments]
         return [
             "bwrap",
             *_APART,
@@ -65,10 +59,10 @@ class Sandbox:
             *mounts([Path(sys.executable), *self.shown], self.hidden),
             *self._accounts(),
             *("--bind", str(self.scratch), str(INSIDE), "--chdir", str(cwd), "--"),
-            *arguments,
+            *with_forwarder(self.scratch, sys.executable, arguments),
         ]
 
-    def environment(self) -> Mapping[str, str | None]:
+    def _environment(self) -> Mapping[str, str | None]:
         """Changes to the allow-list. None withholds a variable."""
         outside = variables_like("XDG_*", "TMPDIR", *["*_PROXY"] * (not self.has_network))
         return {**dict.fromkeys(outside), "HOME": f"{INSIDE}/home", "USER": "tool", "LOGNAME": "tool"}
@@ -80,6 +74,14 @@ class Sandbox:
             yield from ("--ro-bind", str(self.scratch / "etc" / name), f"/etc/{name}")
         for name in ("/etc/resolv.conf", "/etc/hosts") * self.has_network:
             yield from ("--ro-bind-try", name, name)
+
+
+def with_forwarder(scratch: Path, python: str, arguments: Sequence[str]) -> list[str]:
+    """A command that also answers at `PORT`, if the scratch folder has a socket."""
+    if not (scratch / SOCKET).exists():
+        return list(arguments)
+    forwarder = Path(__file__).with_name("forwarder.py").read_text(encoding="utf-8")
+    return [python, "-IS", "-c", forwarder, f"{INSIDE}/{SOCKET}", str(PORT), *arguments]
 
 
 def why_no_sandbox() -> str | None:

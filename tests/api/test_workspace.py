@@ -108,11 +108,18 @@ def test_a_command_that_only_reads_makes_no_workspace(words, workspace):
     assert list(workspace.root.iterdir()) == []
 
 
-def test_a_mistyped_workspace_is_refused(workspace, suite, monkeypatch):
+@pytest.mark.parametrize("command", ["leaderboard", "compare B1 B3", "report", "gate B1 --baseline B3"])
+def test_nor_does_one_that_finds_nothing_to_read(command, workspace):
+    vulnbench(*command.split(), expect=None)
+    assert list(workspace.root.iterdir()) == []
+
+
+def test_a_mistyped_workspace_is_refused(workspace, suite, provider, monkeypatch):
     declare(workspace, suite)
     monkeypatch.setenv("VULNBENCH_WORKSPACE", str(typo := workspace.root / "typo"))
-    assert "does not exist" in vulnbench("demo", expect=2).err
-    assert not typo.exists()
+    ended = vulnbench("run", "--condition", "B3", "--model", "local:one", *suite.flags, expect=2)
+    assert "does not exist" in ended.err
+    assert (typo.exists(), provider.asked) == (False, [])
 
 
 def test_the_example_runs(tmp_path, monkeypatch, capsys):

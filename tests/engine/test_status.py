@@ -56,7 +56,8 @@ def test_the_command_line_the_sensor_backfill_sql_and_the_report_agree(
     assert len(provider.asked) == calls
 
 
-def test_new_weights_under_the_judges_name_are_asked_again(workspace, provider, tmp_path):
+@pytest.mark.parametrize("changed", ["weights", "settings"])
+def test_a_judge_that_has_changed_under_its_name_is_asked_again(workspace, provider, tmp_path, changed):
     (tmp_path / "kiln").mkdir()
     (tmp_path / "kiln/Kiln.sol").write_text(
         "contract Kiln { function pay() public { payable(0).transfer(1); } }"
@@ -64,8 +65,12 @@ def test_new_weights_under_the_judges_name_are_asked_again(workspace, provider, 
     (tmp_path / "audits.json").write_text(json.dumps([project("kiln", ["high"])]))
     flags = {"source": tmp_path / "kiln", "ground_truth": tmp_path / "audits.json", "judge": MODEL}
     calls = []
-    for digest in ("first", "first", "second"):
-        provider.models["one"] = digest
+    workspace.resources.mkdir(exist_ok=True)
+    for value in ("0.1", "0.1", "0.2"):
+        if changed == "weights":
+            provider.models["one"] = value
+        else:
+            (workspace.resources / "providers.toml").write_text(f"[local]\ntemperature = {value}")
         vb.Workspace().run(["B3"], models=["mock"], **flags)
         calls.append(len(provider.asked))
     assert calls[0] > 0 and calls == [calls[0], calls[0], 2 * calls[0]]

@@ -1,5 +1,7 @@
 """What has been bought is not bought again."""
 
+import socket
+
 import pytest
 
 from tests.support.provider import Status, Text
@@ -43,9 +45,13 @@ def spell(provider, monkeypatch):
     return lambda host: monkeypatch.setenv("OPENAI_BASE_URL", f"http://{host}:{provider.server_port}/v1")
 
 
-def test_another_spelling_of_the_address_repays_nothing(provider, run, spell):
+@pytest.mark.parametrize("host", ["localhost", "host.docker.internal"])
+def test_another_spelling_of_the_address_repays_nothing(provider, run, spell, host, monkeypatch):
+    resolve = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest, **more: resolve("127.0.0.1", *rest, **more))
+    monkeypatch.setenv("no_proxy", "*")
     first = run()
-    spell("localhost")
+    spell(host)
     assert (run(), len(provider.asked)) == (first, 8)
 
 

@@ -112,6 +112,21 @@ def test_a_request_sent_twice_in_one_run_gets_two_replies(door_to, provider):
             assert [post(door).json()["choices"][0]["message"]["content"] for _ in range(2)] == ["1", "2"]
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Today's date is 2026-12-{}.",
+        "Today's date: Wed Dec {} 2026",
+        "<current_date>2026-12-{}</current_date>",
+    ],
+)
+def test_the_next_day_repays_no_call(door_to, provider, form):
+    for day in (30, 31):
+        with door_to() as door:
+            post(door, CHAT | {"messages": [TURNS[0], {"role": "user", "content": form.format(day)}]})
+    assert [each.prompt for each in provider.asked] == [form.format(30)]
+
+
 def test_a_stream_is_passed_on_while_it_lasts_and_counted_if_the_tool_leaves(door_to, provider):
     provider.script = lambda asked: Paced(Text("Hi there"), 0.2)
     with door_to() as door:

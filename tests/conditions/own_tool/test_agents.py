@@ -44,11 +44,13 @@ def test_an_agent_goes_from_start_to_scorecard(workspace, suite, model, agent, p
     assert (evaluation.n_calls, evaluation.cost_usd) == (len(model.billed), pytest.approx(sum(tokens) / 1e6))
 
 
-def test_a_budget_stops_an_agent_midway(workspace, suite, model):
-    model.commands = ["true"] * 50
+def test_a_budget_stops_an_agent_midway_and_the_next_run_pays_for_the_rest(workspace, suite, model):
+    model.commands = ["true"] * 6 + ["echo [] > /sandbox/report"]
     evaluation = run_cell(workspace, suite.target, "codex", "api:openai:one", budget=0.04).evaluation
     assert evaluation.status == "failed"
     assert "budget of $0.04" in evaluation.error
-    assert 1 < len(model.billed) == evaluation.n_calls < 50
+    assert 1 < len(model.billed) == evaluation.n_calls < 8
     assert evaluation.cost_usd == pytest.approx(sum(map(sum, model.billed)) / 1e6)
     assert evaluation.cost_usd <= 0.04
+    evaluation = run_cell(workspace, suite.target, "codex", "api:openai:one").evaluation
+    assert (evaluation.status, evaluation.n_calls, len(model.billed)) == ("complete", 8, 8)

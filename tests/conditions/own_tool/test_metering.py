@@ -60,6 +60,19 @@ def test_a_budget_stops_it_and_the_next_run_pays_only_for_the_rest(careless, sui
     assert (ended.status, ended.n_calls, len(provider.asked)) == ("complete", 3, 3)
 
 
+def test_a_fresh_run_that_its_budget_stops_goes_on_where_it_was(careless, suite, provider):
+    flags = {"source": suite.source, "ground_truth": suite.labels, "models": [MODEL], "fresh": True}
+    ended = [vb.Workspace(careless.root).run(["mine"], budget=0.3, **flags)[0].status for _ in range(2)]
+    assert (ended, len(provider.asked)) == (["failed", "complete"], 3)
+
+
+def test_another_effort_runs_it_again(careless, suite, provider):
+    for effort in ("low", "low", "high"):
+        (careless.resources / "providers.toml").write_text(f'["api:openai"]\neffort = "{effort}"')
+        run_cell(careless, suite.target, "mine", MODEL)
+    assert [each.body["reasoning_effort"] for each in provider.asked] == ["low"] * 3 + ["high"] * 3
+
+
 def test_a_corrected_price_reruns_nothing(careless, suite, provider):
     first = run_cell(careless, suite.target, "mine", MODEL).evaluation
     (careless.resources / "prices.toml").write_text(f'["{MODEL}"]\ninput = 2000\noutput = 4000\n')

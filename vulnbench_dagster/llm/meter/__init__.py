@@ -23,6 +23,7 @@ from vulnbench_dagster.llm.meter.apis import (
     SETTINGS,
     Api,
     Events,
+    as_in_any_run,
     as_messages,
     beside_messages,
     longest_reply,
@@ -104,7 +105,7 @@ class Meter:
             raise Refusal(402, self.why_stopped)
         body = self._admitted(api, body)
         request = self._request(api, body)
-        name = fingerprint(request)
+        name = fingerprint(as_in_any_run(request))
         with self._lock:
             # A tool that sends one request twice wants two replies.
             self._answered[name] += 1
@@ -211,7 +212,7 @@ class Meter:
 
     def _order(self, request: dict[str, Any]) -> Order:
         order = self.model.order(Request((), {}), None, replace(self.session.origin, unit=WHOLE_RUN))
-        key = call_key(self.model.identity, request, order.blank.repeat)
+        key = call_key(self.model.identity, as_in_any_run(request), order.blank.repeat)
         return replace(order, blank=replace(order.blank, key=key, request=request))
 
     def _turn_down(self, status: int, reason: str) -> Refusal:

@@ -1,6 +1,7 @@
 """What the meter must know of each API: its paths, its settings, and where its replies give their tokens."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -19,6 +20,11 @@ _ANY = Request((), {})
 _HABITS = Habits("max_tokens")
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _SAID = ("system", "instructions", "messages", "input", "prompt")
+# What agents add that differs in each run: the day, and the id and time of a command.
+_PASSING = re.compile(
+    r"Today's date is [\d-]+|Today's date: \w+ \w+ \d+ \d+|<current_date>[\d-]+"
+    r"|Chunk ID: \w+|Wall time:? [\d.]+ seconds"
+)
 
 
 @dataclass(frozen=True)
@@ -88,11 +94,19 @@ def as_messages(body: Mapping[str, Any]) -> list[dict[str, str]]:
     for name in filter(body.get, _SAID):
         role = "system" if name in ("system", "instructions") else "user"
         for item in body[name] if isinstance(body[name], list) else [body[name]]:
+            if isinstance(item, dict) and item.keys() - {"id", "type"}:
+                item = {field: value for field, value in item.items() if field != "id"}  # which is random
             fields = item if isinstance(item, dict) else {"content": item}
             is_plain = isinstance(fields.get("content"), str) and fields.keys() <= {"role", "content"}
             text = fields["content"] if is_plain else json.dumps(item, ensure_ascii=False)
             said.append({"role": str(fields.get("role", role)), "content": text})
     return said
+
+
+def as_in_any_run(request: Mapping[str, Any]) -> dict[str, Any]:
+    """For the journal's key. Without it an agent that a budget stops would pay from the start each time."""
+    said = [each | {"content": _PASSING.sub("", each["content"])} for each in request["messages"]]
+    return {**request, "messages": said}
 
 
 def beside_messages(body: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from vulnbench_dagster.conditions.base import Condition
+from vulnbench_dagster.conditions.own_tool import OwnTool
 from vulnbench_dagster.core.errors import (
     BadInput,
     CellFailed,
@@ -41,6 +42,7 @@ _OPTIONAL_PROGRAMS = {
     "git": "installing targets",
     "slither": "B4 and C4",
     "forge": "B4, C4 and verify",
+    "bwrap": "tools that take a model or a key",
     "wapiti": "B2 and C2 without ZAP",
 }
 
@@ -152,6 +154,8 @@ def _conditions(context: Context, target: str, names: Sequence[str]) -> Iterator
     # What a cell needs beside its model does not depend on the model.
     for cell in cells_of(context, [target], ["mock"], names):
         condition = context.condition(cell.condition)
+        if isinstance(condition, OwnTool) and (obstacle := condition.command.obstacle()):
+            yield Check(f"tool {condition.id}", "problem", obstacle)
         kind = condition.scanner and (condition.shared_scanner or condition.id)
         if condition.scanner and kind not in is_ready:
             checks = list(_scanner(context, target, condition.scanner(), condition))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import wait_until
+from tests.support.commands import vulnbench, wait_until
 from tests.support.needs import program
 from tests.support.provider import KEY
 from tests.support.suites import run_cell
@@ -148,6 +148,13 @@ def test_without_a_sandbox_the_tool_does_not_run(shop, tmp_path, monkeypatch, bw
     ):
         shop.detect(f"open({str(tmp_path / 'ran')!r}, 'w')", **KEYED)
     assert not (tmp_path / "ran").exists()
+
+
+def test_doctor_says_beforehand_that_no_sandbox_can_start(shop, monkeypatch):
+    shop.tool("", **KEYED)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("VULNBENCH_WORKSPACE", str(shop.workspace.root))
+    assert "bubblewrap" in vulnbench("doctor", "--target", "demo", "--condition", "mine", expect=1).out
 
 
 def test_a_time_limit_ends_all_that_runs_in_the_sandbox(shop):

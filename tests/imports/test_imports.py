@@ -122,8 +122,10 @@ def test_folders_name_their_tools_and_tool_picks_one(score, tmp_path):
 def test_a_table_gets_the_translations_of_the_tool_that_it_is_said_to_be_from(workspace, tmp_path):
     labels = saved(tmp_path / "labels.csv", "T1,weakrand,true,330\n")
     report = saved(tmp_path / "report.csv", "file,cwe\nT1.java,338\n")
-    found = [counts(score_report(workspace, report, labels, tool=tool)[0])[0] for tool in (None, "Semgrep")]
-    assert found == [0, 1]
+    found = [
+        score_report(workspace, report, labels, tool=tool, policy="official") for tool in (None, "Semgrep")
+    ]
+    assert [counts(result)[0] for [result] in found] == [0, 1]
 
 
 def test_a_folder_with_a_report_for_each_case_keeps_a_missing_case_in_the_score(workspace, suite, tmp_path):

@@ -76,6 +76,18 @@ def test_flagging_everything_scores_zero(java):
         (Finding(file="T1.java", cwes=(338,)), 330, False),
         (Finding(file="T1.java", cwes=(327,), tool="codeql"), 328, True),
         (Finding(file="T1.java", cwes=(916,), tool="snykcode"), 328, True),
+        (Finding(file="T1.java", cwes=(327,), tool="bearer"), 328, True),
+        (Finding(file="T1.java", cwes=(327,), tool="bearer"), 327, False),
+        (Finding(file="T1.java", cwes=(326,), tool="bearer"), 327, True),
+        (Finding(file="T1.java", cwes=(338,), tool="opengrep-oss"), 330, True),
+        (Finding(file="T1.java", cwes=(73,), tool="veracode"), 22, True),
+        (Finding(file="T1.java", cwes=(327,), tool="hcl-appscan"), 328, True),
+        (Finding(file="T1.java", cwes=(23,), tool="findbugs"), 22, True),
+        (Finding(file="T1.java", cwes=(89,), tool="spotbugs", vuln_class="style"), 89, False),
+        (Finding(file="T1.java", cwes=(77,), tool="checkmarx"), 78, True),
+        (Finding(file="T1.java", cwes=(79,), tool="checkmarx", rule_id="Stored_XSS"), 79, False),
+        (Finding(file="T1.java", cwes=(77,), tool="fortify", rule_id="Command Injection"), 78, True),
+        (Finding(file="T1.java", tool="contrast", rule_id="crypto-bad-mac"), 328, True),
     ],
 )
 def test_what_flags_a_case(finding, expected, is_flagged):

@@ -15,7 +15,7 @@ from vulnbench_dagster.core.source import language_of
 from vulnbench_dagster.places.paths import stem
 from vulnbench_dagster.scoring.base import Family, Scored, Task, match_on
 from vulnbench_dagster.scoring.metrics import breakdown, metrics_of, ratio
-from vulnbench_dagster.scoring.translations import officially_fits
+from vulnbench_dagster.scoring.translations import official_cwe, officially_fits
 
 # Each policy: does a tool's first CWE stand for the expected one?
 _POLICIES: dict[str, Callable[[str | None, int, int], bool]] = {
@@ -55,25 +55,29 @@ class Owasp(Family):
         hits: dict[str, int] = {}
         others: list[Match] = []
         hedges = _hedges(task.alarms(), labels) if task.policy == "related" else set()
-        outside = without_cwe = other_class = 0
+        outside = without_cwe = uncounted = other_class = 0
         neighboured = set()
         for index, finding in task.alarms():
             label = labels.get(case_of(finding, labels) or "")
+            cwe = official_cwe(finding) if task.policy == "official" else finding.cwe
             if label is None:
                 outside += 1
                 others.append(Match(outcome="ignored", finding_index=index, reason="in no labelled case"))
-            elif finding.cwe is None:
+            elif cwe is None and finding.cwe:
+                uncounted += 1
+                others.append(match_on("ignored", label, index, "of a rule that OWASP's scorer leaves out"))
+            elif cwe is None:
                 without_cwe += 1
                 others.append(match_on("ignored", label, index, "names no CWE"))
             elif index in hedges:
-                other_class += not fits(finding.tool, finding.cwe, label.cwes[0])
+                other_class += not fits(finding.tool, cwe, label.cwes[0])
                 reason = f"one of {HEDGE} or more unrelated classes at one place"
                 others.append(match_on("ignored", label, index, reason))
-            elif not fits(finding.tool, finding.cwe, label.cwes[0]):
+            elif not fits(finding.tool, cwe, label.cwes[0]):
                 other_class += 1
-                if label.vulnerable and finding.cwe in related(label.cwes[0]):
+                if label.vulnerable and cwe in related(label.cwes[0]):
                     neighboured.add(label.label_id)
-                reason = f"CWE-{finding.cwe} is not the case's CWE-{label.cwes[0]}"
+                reason = f"CWE-{cwe} is not the case's CWE-{label.cwes[0]}"
                 others.append(match_on("ignored", label, index, reason))
             elif hits.setdefault(label.label_id, index) != index:
                 others.append(match_on("duplicate", label, index, "the case is already flagged"))
@@ -92,6 +96,7 @@ class Owasp(Family):
         notes = {
             f"{outside} finding(s) lie outside the labelled cases and do not count.": outside,
             f"{without_cwe} finding(s) name no CWE and do not count.": without_cwe,
+            f"{uncounted} finding(s) are of rules that OWASP's scorer leaves out for this tool.": uncounted,
             f"{other_class} finding(s) name another class than their case's. The suite cannot say whether "
             "they are right, so they are no part of the score.": other_class,
             f"{len(hedges)} finding(s) give one place {HEDGE} or more unrelated classes, and flag "

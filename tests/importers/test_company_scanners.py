@@ -41,6 +41,20 @@ def test_the_finding_is_at_the_sink_with_its_cwe(name):
 @pytest.mark.parametrize(
     ("name", "old", "new"),
     [
+        ("burp-json", "1049088", "1049088.0"),
+        ("burp-json", "succeeded", "Succeeded"),
+        ("checkmarx-json", '"sast"', '"SAST"'),
+        ("gitlab", '"sast"', '"SAST "'),
+        ("veracode-json", ": 20", ': "20"'),
+    ],
+)
+def test_another_spelling_gives_the_same_report(name, old, new):
+    assert read(name, old, new) == read(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
         ("burp-json", '"high"', '"false_positive"'),
         ("burp-xml", ">High<", ">False positive<"),
         ("checkmarx-json", "TO_VERIFY", "NOT_EXPLOITABLE"),

@@ -60,3 +60,26 @@ def test_several_cwes_or_none(read):
 def test_a_bad_row_is_named_by_its_line(read, row, cause):
     with pytest.raises(BadInput, match=f"line 5: .*{cause}"):
         read("A title\n" + CLEAN + row)
+
+
+@pytest.mark.parametrize(
+    ("heading", "dismissed", "kept"),
+    [
+        ("Muted", "TRUE", "FALSE"),
+        ("is_false_positive", "yes", ""),
+        ("false_p", "1", "0"),
+        ("Status", "False Positive", "Open"),
+        ("Triage State", "muted", "not a false positive"),
+        ("verdict", "false_positive", "candidate"),
+    ],
+)
+def test_a_row_that_is_marked_muted_or_false_positive_is_no_alarm(tmp_path, heading, dismissed, kept):
+    text = f"file,line,cwe,{heading}\na.py,1,89,{dismissed}\nb.py,2,89,{kept}\n"
+    (tmp_path / "report.csv").write_text(text)
+    report = read_report(tmp_path / "report.csv")
+    assert ([finding.file for finding in report.findings], report.suppressed) == (["b.py"], 1)
+
+
+def test_a_mark_that_says_neither_yes_nor_no_is_refused(read):
+    with pytest.raises(BadInput, match="line 2: 'maybe' is neither"):
+        read("file,cwe,muted\na.py,89,maybe\n")

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from vulnbench_dagster.core.findings import Finding, Unit
 from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Importer, Report
-from vulnbench_dagster.importers.fields import cwes
+from vulnbench_dagster.importers.fields import cwes, keyword
 from vulnbench_dagster.importers.markup import linked_cwes, plain
 from vulnbench_dagster.importers.rule_cwes import cwe_of_rule
 
@@ -44,7 +44,7 @@ class BurpJson(Importer):
         }
         for issue in (event["issue"] for event in events.values() if event.get("type") != "issue_resolved"):
             texts = {
-                "type": str(issue["type_index"]),
+                "type": str(int(issue["type_index"])),
                 "name": issue.get("name"),
                 "host": issue["origin"],
                 "path": issue.get("path", ""),
@@ -54,7 +54,7 @@ class BurpJson(Importer):
                 "issueDetail": issue.get("description"),
             }
             _add(report, texts, _method_of_evidence(issue.get("evidence") or []))
-        if (status := fields.get("scan_status", "succeeded")) != "succeeded":
+        if (status := keyword(fields.get("scan_status", "succeeded"))) != "succeeded":
             report.problems.append(Unit(WHOLE_RUN, "failed", f"Burp had not finished: its scan was {status}"))
         return report
 
@@ -89,7 +89,7 @@ class BurpGraphQl(Importer):
 
 
 def _add(report: Report, issue: dict[str, Any], method: str | None) -> None:
-    level = issue["severity"].lower().replace("_", " ")
+    level = keyword(issue["severity"]).replace("_", " ")
     point = _INSERTION_POINT.search(issue.get("location", ""))
     listed = issue.get("vulnerabilityClassifications")
     finding = Finding(

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from vulnbench_dagster.core.findings import Finding, Unit
 from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Importer, Report
-from vulnbench_dagster.importers.fields import cwes, line_number, severity
+from vulnbench_dagster.importers.fields import cwes, keyword, line_number, severity
 from vulnbench_dagster.places.paths import stem
 
 Node = tuple[str | None, Any]
@@ -58,7 +58,7 @@ class CheckmarxJson(Importer):
                     _add(report, item, query["queryName"], item.get("cweId"), item["nodes"])
             return report
         results = fields["results"] or []
-        static = [item for item in results if item["type"] == "sast"]
+        static = [item for item in results if keyword(item["type"]) == "sast"]
         if results and not static:
             raise ValueError("it holds no SAST result, only those on dependencies or infrastructure")
         for item in static:

@@ -46,8 +46,12 @@ def verdict(word: str | None) -> Verdict:
     return known
 
 
+def keyword(word: object) -> str:
+    return str(word or "").strip().lower()
+
+
 def severity(word: object) -> str | None:
-    lower = str(word or "").strip().lower()
+    lower = keyword(word)
     return _SEVERITIES.get(lower, lower) or None
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.findings import Finding, Unit
 from vulnbench_dagster.importers.base import WHOLE_RUN, Document, Importer, Report
-from vulnbench_dagster.importers.fields import CONFIDENCE, cwes, line_number, severity
+from vulnbench_dagster.importers.fields import CONFIDENCE, cwes, keyword, line_number, severity
 
 _OF_DEPENDENCIES = ("dependency_scanning", "container_scanning", "cluster_image_scanning")
 
@@ -25,7 +25,7 @@ class GitLab(Importer):
     def read(self, document: Document) -> Report:
         items, scan = document.fields["vulnerabilities"], document.fields.get("scan") or {}
         is_web = any("hostname" in item["location"] for item in items[:1])
-        kind = scan.get("type") or ("dast" if is_web else "sast")
+        kind = keyword(scan.get("type")) or ("dast" if is_web else "sast")
         if kind in _OF_DEPENDENCIES:
             raise BadInput(f"{document.origin} is a {kind} report, about dependencies. Labels are in source.")
         tool = f"gitlab-{kind}"
@@ -33,7 +33,7 @@ class GitLab(Importer):
         for item in items:
             flags = [flag.get("type") for flag in item.get("flags") or ()]
             report.add(_finding(item, tool), is_suppressed="flagged-as-likely-false-positive" in flags)
-        if scan.get("status") == "failure":
+        if keyword(scan.get("status")) == "failure":
             report.problems.append(Unit(WHOLE_RUN, "failed", "the report says that the scan failed"))
         return report
 

@@ -1,9 +1,11 @@
 """A table of findings that any script or spreadsheet can write: file, line, CWE, message."""
 
+import re
+
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.importers.base import Document, Importer, Report
 from vulnbench_dagster.importers.fields import line_number, severity, typed_cwes, verdict
-from vulnbench_dagster.plumbing.tables import Table, find_table
+from vulnbench_dagster.plumbing.tables import Table, find_table, truth_value
 
 COLUMNS = {
     "file": ("path", "filename", "filepath"),
@@ -17,6 +19,23 @@ COLUMNS = {
     "rule": ("ruleid", "testid"),
     "verdict": (),
 }
+# A row is dismissed by a yes under one of these headings, or by one of these words in a column of states.
+_DISMISSALS = (
+    "muted",
+    "falsepositive",
+    "falsep",
+    "fp",
+    "suppressed",
+    "ignored",
+    "dismissed",
+    "notexploitable",
+)
+_STATES = ("verdict", "status", "state", "triage", "triagestatus", "triagestate", "resolution", "disposition")
+_WITH_MARKS = {
+    **dict.fromkeys(_STATES, ()),
+    **{name: (f"is{name}",) for name in _DISMISSALS},
+    **COLUMNS,
+}
 
 
 class PlainCsv(Importer):
@@ -28,14 +47,27 @@ class PlainCsv(Importer):
     def read(self, document: Document) -> Report:
         table = _table(document)
         assert table
-        findings = [finding for _, finding in table.parse(document.origin, _finding)]
-        return Report(tool="csv", is_anonymous=True, findings=findings)
+        report = Report(tool="csv", is_anonymous=True, findings=[])
+        for _, finding in table.parse(document.origin, _unless_dismissed):
+            if finding:
+                report.findings.append(finding)
+            else:
+                report.suppressed += 1
+        return report
 
 
 def _table(document: Document) -> Table | None:
     if document.first_character in ("{", "[", "<"):
         return None
-    return find_table(document.text, COLUMNS, lambda found: "cwe" in found and bool({"file", "url"} & found))
+    return find_table(
+        document.text, _WITH_MARKS, lambda found: "cwe" in found and bool({"file", "url"} & found)
+    )
+
+
+def _unless_dismissed(cells: dict[str, str]) -> Finding | None:
+    is_marked = any(truth_value(cells[name]) for name in _DISMISSALS if cells.get(name, "") not in ("", "-"))
+    states = (re.sub("[^a-z]", "", cells[name].lower()) for name in _STATES if name in cells)
+    return None if is_marked or any(state in _DISMISSALS for state in states) else _finding(cells)
 
 
 def _finding(cells: dict[str, str]) -> Finding:

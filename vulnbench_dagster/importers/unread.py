@@ -10,6 +10,8 @@ _BY_ROOT_TAG = {
 }
 _BY_KEYS = {
     ("vulns", "cursor"): "a Semgrep Supply Chain export. It is about dependencies, and labels are in source.",
+    ("projectId", "xissues"): "a CxFlow summary, which merges results. Give Checkmarx's own XML or JSON.",
+    ("njsscan_version",): "njsscan's own JSON, which is not read. Run it with --sarif.",
     ("reportType", "scanResults"): "a Checkmarx One report for people. Give `results show` as JSON or SARIF.",
 }
 
@@ -17,5 +19,7 @@ _BY_KEYS = {
 def why_unread(document: Document) -> str | None:
     if document.json == {}:
         return "an empty object, which does not show that a scan ran. With Bearer, use --format jsonv2."
+    if document.text.startswith(("Problem,Package,File,", '"Problem","Package","File",')):
+        return "PMD's CSV, which does not show the files that failed. Use --format xml."
     causes = (cause for keys, cause in _BY_KEYS.items() if document.fields.keys() >= {*keys})
     return _BY_ROOT_TAG.get(document.root_tag or "") or next(causes, None)

@@ -81,7 +81,7 @@ def _of_platform(item: dict[str, Any]) -> Finding:
     return _finding(
         item | details,
         file=details.get("file_path"),
-        line=line_number(max(details.get("file_line_number") or 0, 0)),
+        line=line_number(str(details.get("file_line_number") or "").removeprefix("-1")),
         url=details.get("url"),
         parameter=details.get("vulnerable_parameter") or None,
         cwes=cwes((details.get("cwe") or {}).get("id")),

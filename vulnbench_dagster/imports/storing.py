@@ -26,14 +26,15 @@ from vulnbench_dagster.store.saving import save_evaluation
 
 
 def score_submission(context: Context, submission: Submission) -> Result:
-    evaluation = newest_evaluation(context.workspace, submission.slot)
-    assert evaluation, "it is stored first"
-    is_ours = evaluation.trace.get("raw_output") == [_kept_as(path) for path in submission.paths]
-    return score(context, evaluation, submission.report.findings if is_ours else None)
+    return score(context, store_submission(context, submission), submission.report.findings)
 
 
 def store_submission(context: Context, submission: Submission) -> Evaluation:
     """A report that is already the tool's newest is not stored again."""
+    return context.opened.once(submission, lambda: _stored(context, submission))
+
+
+def _stored(context: Context, submission: Submission) -> Evaluation:
     target, variant = submission.target, submission.variant
     corpus, report = context.corpus(target), submission.report
     kept = [_keep(context.workspace, path) for path in submission.paths]
@@ -93,15 +94,11 @@ def _readers_version(context: Context) -> str:
 
 def _keep(workspace: Workspace, path: Path) -> str:
     """Copy a report into the workspace, under its hash. Returns its path from `.vulnbench/scans`."""
-    copy = workspace.folder("scans", "imported").parent / _kept_as(path)
+    copy = workspace.folder("scans", "imported") / f"{file_hash(path)}.raw"
     with workspace.lock(copy.name):
         if not copy.exists():
             shutil.copyfile(path, copy.with_suffix(".tmp")).replace(copy)
     return f"{copy.parent.name}/{copy.name}"
-
-
-def _kept_as(path: Path) -> str:
-    return f"imported/{file_hash(path)}.raw"
 
 
 def _units(corpus: Corpus, report: Report, scope: Sequence[str] | None) -> tuple[list[Unit], list[str]]:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from vulnbench_dagster.core.errors import BadInput
-from vulnbench_dagster.core.evaluation import Cell
 from vulnbench_dagster.core.findings import Unit
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.targets import Target
@@ -21,7 +20,7 @@ from vulnbench_dagster.imports.run_facts import AMOUNTS, FACTS_SUFFIX, RunFacts,
 from vulnbench_dagster.places.paths import stem
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Submission:
     target: str
     tool: str
@@ -45,10 +44,6 @@ class Submission:
         # So that a user's own report of a tool stands beside the published one, and does not replace it.
         variant |= {"published": self.published["name"]} if self.published else {}
         return variant | {"subset": fingerprint(self.scope, length=8)} if self.scope else variant
-
-    @property
-    def slot(self) -> str:
-        return Cell(self.target, self.facts.model, self.tool).slot(fingerprint(self.variant), self.repeat)
 
 
 def submit_to_target(

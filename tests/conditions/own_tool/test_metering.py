@@ -147,7 +147,8 @@ def test_a_tool_outside_the_sandbox_is_metered_too(careless, shop, suite):
 
 
 def written(shop, content):
-    return shop.detect(f"open(output, 'w').write({json.dumps(content)!r})", "{task}")
+    program("bwrap")
+    return shop.detect(f"open(output, 'w').write({json.dumps(content)!r})", "{task}", sandbox=True)
 
 
 def test_the_findings_file_is_read_as_models_write_it(shop):
@@ -155,6 +156,8 @@ def test_the_findings_file_is_read_as_models_write_it(shop):
         {"file": "./a.py", "line": "3-5", "cwe": "CWE-89", "severity": "High", "confidence": 0.5},
         {"file": "lib/a.py", "line": 2, "cwe": ["CWE-79", 80], "confidence": "high"},
         {"file": "a.py", "contract": "Vault", "function": "pay", "class": "reentrancy"},
+        {"file": "/sandbox/source/lib/a.py:38", "CWE": 78},
+        {"path": "a.py", "line_number": "L38-L40", "cwe_id": 22},
     ]
     outcome = written(shop, {"findings": entries})
     assert [
@@ -163,6 +166,8 @@ def test_the_findings_file_is_read_as_models_write_it(shop):
         ("a.py", 3, 5, (89,), None),
         ("lib/a.py", 2, None, (79, 80), None),
         ("a.py", None, None, (), "reentrancy"),
+        ("lib/a.py", 38, None, (78,), None),
+        ("a.py", 38, 40, (22,), None),
     ]
     assert {unit.status for unit in outcome.units} == {"ok"}
 

@@ -30,7 +30,7 @@ def in_turn(ladder, *replies):
 
 
 def test_knobs_have_the_names_and_defaults_of_llm_vulnbench():
-    assert RuleKnobs().model_dump() == {
+    assert RuleKnobs().model_dump(exclude={"sample_evenly"}) == {
         "sample_files": 0,
         "sample_seed": 42,
         "author_files": 8,

@@ -39,7 +39,8 @@ EVERY_FILE = {"sample_files": 0, "sample_seed": 42, "max_files": 0, "max_file_by
     ],
 )
 def test_knobs_have_the_names_and_defaults_of_llm_vulnbench(workspace, condition, own):
-    assert conditions(workspace)[condition].knobs().model_dump() == EVERY_FILE | own
+    knobs = conditions(workspace)[condition].knobs()
+    assert knobs.model_dump(exclude={"sample_evenly", "whole_tree"}) == EVERY_FILE | own
 
 
 @pytest.mark.parametrize("condition", LADDER)

@@ -25,3 +25,12 @@ def test_samples_are_seeded_nested_and_stratified(tmp_path):
 
     check()
     assert sample(corpus, 10, 1) == sample(corpus, 10, 1) != sample(corpus, 10, 2)
+
+
+def test_an_even_sample_gives_a_small_category_as_many_as_a_large_one(tmp_path):
+    suite = make_suite(tmp_path, 40)
+    suite.labels.write_text(suite.labels.read_text().replace("cmdi", "sqli", 16))
+    corpus = load_corpus(suite.target)
+    categories = {corpus.placed[label.label_id]: label.category for label in corpus.truth.labels}
+    assert Counter(map(categories.get, sample(corpus, 8, 1))) == {"sqli": 6, "cmdi": 2}
+    assert Counter(map(categories.get, sample(corpus, 8, 1, evenly=True))) == {"sqli": 4, "cmdi": 4}

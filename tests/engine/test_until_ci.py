@@ -5,23 +5,22 @@ import csv
 import numpy as np
 import pytest
 
-from tests.stats.worlds import SEMGREP
+from tests.stats.worlds import SEMGREP, at_rates, grown, truth
 from tests.support.commands import sql
 from tests.support.needs import shared_data
 from tests.support.provider import found
 from tests.support.results import imported, written
 from tests.support.suites import cwe_of, make_suite, number_in, run_cell
 from vulnbench_dagster.core.targets import Target
-from vulnbench_dagster.stats.intervals import estimate
-from vulnbench_dagster.stats.items import Item
-from vulnbench_dagster.stats.stopping import FIRST_SIZE, next_size
 from vulnbench_dagster.store.loading import load_matches
 
 MODEL = "local:one"
 SEMGREPS_SCORE = 0.439646
 
 
-def test_a_model_with_semgreps_verdicts_is_placed_on_half_of_benchmark_java(workspace, provider, tmp_path):
+def test_a_model_with_semgreps_verdicts_is_placed_on_a_quarter_of_benchmark_java(
+    workspace, provider, tmp_path
+):
     labels = shared_data("owasp-java/expectedresults-1.2.csv")
     report = shared_data("owasp-java/semgrep-1.190.json")
     [semgrep] = imported(workspace, Target(name="java", ground_truth=labels), report, "semgrep")
@@ -40,35 +39,21 @@ def test_a_model_with_semgreps_verdicts_is_placed_on_half_of_benchmark_java(work
     card = run_cell(workspace, target, "B3", MODEL, until_ci=0.05, blind=False).scorecard
     score, (low, high) = card.metrics["owasp_score"], card.intervals["owasp_score"]
     print(f"{len(provider.asked)} calls: {score:.3f}, from {low:.3f} to {high:.3f}")
-    assert len(provider.asked) == sum(card.metrics[name] for name in ("tp", "fp", "fn", "tn")) <= 2740 / 2
+    assert len(provider.asked) == sum(card.metrics[name] for name in ("tp", "fp", "fn", "tn")) <= 2740 / 4
     assert score - 0.05 <= low <= SEMGREPS_SCORE <= high <= score + 0.05
+    # Small categories have more than their share of the sample, which must not move the pooled ratios.
+    for name in ("precision", "recall", "fpr", "f1"):
+        assert card.intervals[name][0] <= semgrep.scorecard.metrics[name] <= card.intervals[name][1]
 
 
-def grown(random, wanted):
-    """One stopped sample of Semgrep's verdicts, stratified and nested as `corpora.sampling` draws it."""
-    strata = [
-        [Item(kind, (flag,), category) for flag in random.permutation([1] * hits + [0] * rest).tolist()]
-        for category, (tp, fp, fn, tn) in SEMGREP.items()
-        for kind, hits, rest in (("real", tp, fn), ("safe", fp, tn))
-    ]
-    places = np.concatenate([np.arange(len(stratum)) / len(stratum) for stratum in strata])
-    items = [item for stratum in strata for item in stratum]
-    order = [items[index] for index in np.argsort(places, kind="stable")]
-    size = FIRST_SIZE
-    while True:
-        score = estimate(order[:size], ["owasp_score"])["owasp_score"].of_whole(size / len(order))
-        if (larger := next_size(size, score.margin, wanted, len(order))) is None:
-            return size, score
-        size = larger
-
-
-def test_stopping_early_keeps_the_coverage():
-    random = np.random.default_rng(1)
-    sizes, scores = zip(*(grown(random, 0.05) for _ in range(300)), strict=True)
-    share = np.mean([score.low <= SEMGREPS_SCORE <= score.high for score in scores])
+@pytest.mark.parametrize("world", [SEMGREP, at_rates(0.95, 0.06), at_rates(0.2, 0.003)])
+def test_stopping_early_keeps_the_coverage(world):
+    random, whole = np.random.default_rng(1), truth("owasp_score", list(world.values()))
+    sizes, scores = zip(*(grown(random, world, 0.05) for _ in range(500)), strict=True)
+    share = np.mean([score.low <= whole <= score.high for score in scores])
     print(f"--until-ci 0.05: {share:.1%}, after {min(sizes)} to {max(sizes)} cases")
-    assert 0.93 <= share <= 0.97
-    assert max(sizes) <= 2740 / 2
+    assert 0.93 <= share <= 0.975
+    assert max(sizes) <= 2740 / 4
 
 
 def test_repeats_show_their_spread(provider, tmp_path):

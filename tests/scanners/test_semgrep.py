@@ -58,7 +58,9 @@ def report(tmp_path_factory):
 
 def test_knobs_have_the_names_and_defaults_of_llm_vulnbench():
     shared = {"sample_files": 0, "sample_seed": 42, "scan_in": "", "scan_out": "", "semgrep_timeout": 1800}
-    assert SemgrepKnobs().model_dump() == shared | {"semgrep_ruleset": "p/owasp-top-ten"}
+    assert SemgrepKnobs().model_dump(exclude={"sample_evenly"}) == shared | {
+        "semgrep_ruleset": "p/owasp-top-ten"
+    }
     assert SemgrepTriageKnobs().model_dump() == SemgrepKnobs().model_dump() | {"max_file_bytes": 60000}
 
 

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from vulnbench_dagster.stats.allocation import allocated, of_whole
 from vulnbench_dagster.stats.items import Item
 from vulnbench_dagster.stats.metrics import evaluate
+from vulnbench_dagster.stats.stopping import FIRST_SIZE, next_size
 
 # TP, FP, FN, TN of Semgrep in each category of BenchmarkJava.
 SEMGREP = {
@@ -50,6 +52,34 @@ def suite(random, share):
         items += items_of((hits, alarms, real - hits, safe - alarms), category)
         expected.append((real * tpr, safe * fpr, real * (1 - tpr), safe * (1 - fpr)))
     return items, expected
+
+
+def at_rates(tpr, fpr):
+    """BenchmarkJava's counts for a detector that has these rates in every category."""
+    sizes = {category: (tp + fn, fp + tn) for category, (tp, fp, fn, tn) in SEMGREP.items()}
+    return {
+        category: (tp := round(real * tpr), fp := round(safe * fpr), real - tp, safe - fp)
+        for category, (real, safe) in sizes.items()
+    }
+
+
+def grown(random, world, wanted):
+    """The size and the score of one sample that `--until-ci` grows over a detector's counts."""
+    strata = [
+        np.cumsum([0, *random.permutation([1] * hits + [0] * rest)])
+        for tp, fp, fn, tn in world.values()
+        for hits, rest in ((tp, fn), (fp, tn))
+    ]
+    available = [len(stratum) - 1 for stratum in strata]
+    size, taken, flagged = FIRST_SIZE, [0] * len(strata), [0] * len(strata)
+    while True:
+        taken = allocated(size, taken, flagged, available)
+        flagged = [int(stratum[count]) for stratum, count in zip(strata, taken, strict=True)]
+        arrays = np.array([flagged, taken, available], dtype=float).reshape(3, -1, 2)
+        score = of_whole(*arrays, ["owasp_score"])["owasp_score"]
+        if (larger := next_size(size, score.margin, wanted, sum(available))) is None:
+            return size, score
+        size = larger
 
 
 def drawn_cases(random, size):

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from vulnbench_dagster.api.arguments import checked, context_of
 from vulnbench_dagster.api.base import Handle, Names, Place, path_of
+from vulnbench_dagster.api.racing import race_releases
 from vulnbench_dagster.api.results import Results, check_outputs
 from vulnbench_dagster.automation.config import read_automation
 from vulnbench_dagster.automation.matrix import declared_cells
@@ -87,12 +88,17 @@ def backfill(
         ]
 
     if dry_run:
+        if waiting := [] if any(axes) else read_releases(self.folders).at("race"):
+            context.progress.say(f"The race of {', '.join(waiting)} is not in this estimate.")
         return BackfillPlan(_estimated(smoke, tests), _estimated(context, open_cells()))
     results = _fill(smoke, tests)
     untried = [] if any(axes) else admit_releases(smoke, config)
+    races = [] if any(axes) else race_releases(context, config)
+    results += [result for each in races for result in each.results]
     results += _fill(context, states := open_cells())
     held = (f"{each.cell} did not run. {each.reason}" for each in (*untried, *states) if not each.can_run)
-    return Results(self.folders, results, held).write(flags.get("output"))
+    undecided = (each.verdict for each in races if each.stopped)
+    return Results(self.folders, results, [*held, *undecided]).write(flags.get("output"))
 
 
 def _check(context: Context, targets: Names, models: Names, conditions: Names) -> None:

@@ -1,12 +1,13 @@
 """What the methods that make or score evaluations return."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from vulnbench_dagster.api.base import Place, path_of
 from vulnbench_dagster.core.evaluation import DetectorKind, Status
 from vulnbench_dagster.core.findings import Finding
+from vulnbench_dagster.core.race import Race
 from vulnbench_dagster.core.scorecard import Result
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.plumbing.files import check_writable, write_json
@@ -84,6 +85,8 @@ class Results(list[CellResult]):
         self.problems = list(problems)
         self.apps: dict[str, str | None] = {}
         """Of labels that cover several apps: the target of each, or None for one with no report."""
+        self.race: Race | None = None
+        """Of `run(race=True)`: who won, and what that saved."""
 
     @classmethod
     def of_runs(cls, workspace: Workspace, runs: Mapping[str, "Ran"]) -> "Results":
@@ -97,16 +100,31 @@ class Results(list[CellResult]):
     @property
     def succeeded(self) -> bool:
         """A command then exits 0."""
-        return not self.problems and all(each.status in ("complete", "not_applicable") for each in self)
+        is_decided = not (self.race and self.race.stopped)
+        return (
+            is_decided
+            and not self.problems
+            and all(each.status in ("complete", "not_applicable") for each in self)
+        )
 
     def write(self, output: Place | None, findings_out: Place | None = None) -> "Results":
         if path := path_of(output):
-            write_json(path, [each.record() for each in self])
+            write_json(path, [each.record() | self._placing_of(each) for each in self])
         if path := path_of(findings_out):
             write_json(
                 path, [row for each in self for row in findings_json(each.stored.evaluation, each.findings)]
             )
         return self
+
+    def _placing_of(self, result: CellResult) -> dict[str, Any]:
+        if not self.race:
+            return {}
+        [own] = (
+            each
+            for each in self.race.placings
+            if (each.condition, each.model) == (result.condition, result.model)
+        )
+        return {"race": asdict(own) | {"is_cheapest_of_best": own == self.race.cheapest}}
 
 
 def check_outputs(workspace: Workspace, *files: Place | None) -> None:

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from vulnbench_dagster.api.arguments import Config, checked, context_of
 from vulnbench_dagster.api.base import Handle, Names, Place, path_of
 from vulnbench_dagster.api.choosing_targets import Described, targets_to_run
+from vulnbench_dagster.api.racing import run_race
 from vulnbench_dagster.api.repeating import already_shown, begin_fresh, end_fresh, fresh_moment, note_shown
 from vulnbench_dagster.api.results import Results, check_outputs
 from vulnbench_dagster.core.errors import BadInput, unknown
@@ -16,6 +17,7 @@ from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.estimate import CostEstimate, estimate
 from vulnbench_dagster.engine.plan import cells_of, plan
 from vulnbench_dagster.engine.preview import Prompt, prompts_of
+from vulnbench_dagster.engine.race.rules import course_for
 from vulnbench_dagster.plumbing.files import write_json
 
 
@@ -34,6 +36,7 @@ class RunFlags(TypedDict, total=False, closed=True):
     sample: int | None
     sample_seed: int | None
     until_ci: float | None
+    race: bool
     repeats: int | None
     blind: bool | None
     policy: str | None
@@ -66,6 +69,11 @@ def run(
 ) -> Results | CostEstimate:
     """Run conditions on targets with models, score them and store the results. Stored work is reused."""
     context, cells = _planned(self, conditions, flags)
+    if flags.get("race"):
+        course_for(context, cells)
+        if not dry_run:
+            return _raced(context, cells).write(flags.get("output"), flags.get("findings_out"))
+        context.progress.say("This is for every file. A race ends most cells sooner.")
     if dry_run:
         found = estimate(context, cells)
         if output := path_of(flags.get("output")):
@@ -90,6 +98,16 @@ def run(
         end_fresh(context, cells, results)
         note_shown(context, results)
     return Results(context.workspace, results).write(flags.get("output"), flags.get("findings_out"))
+
+
+def _raced(context: Context, cells: list[Cell]) -> Results:
+    begin_fresh(context, cells)
+    race = run_race(context, cells)
+    if not race.stopped:
+        end_fresh(context, cells, race.results)
+    results = Results(context.workspace, race.results)
+    results.race = race
+    return results
 
 
 def demo(self: Handle, *, output: Place | None = None) -> Results:

@@ -1,5 +1,7 @@
 """Says in a run's log and tags what it expects to cost."""
 
+from collections.abc import Sequence
+
 import dagster as dg
 
 from vulnbench_dagster.assets.selection import cells_in_run
@@ -14,14 +16,16 @@ from vulnbench_dagster.resources.launch import Launch
 EXPECTED_COST = "vulnbench/expected_cost"
 
 
-def say_expected_cost(context: dg.AssetExecutionContext, launch: Launch) -> None:
-    """Once a run, for all its cells. A command has `--dry-run` for this."""
+def say_expected_cost(context: dg.AssetExecutionContext, launch: Launch, *cells: Cell) -> None:
+    """Once a run, for these cells or else those of its assets. A command has `--dry-run` for this."""
     if not launch.is_command:
-        launch.context.opened.once("forecast", lambda: _say(context, launch))
+        launch.context.opened.once(
+            "forecast", lambda: _say(context, launch, cells or cells_in_run(context, launch))
+        )
 
 
-def _say(context: dg.AssetExecutionContext, launch: Launch) -> None:
-    if not (cells := [cell for cell in cells_in_run(context, launch) if _may_call(launch.context, cell)]):
+def _say(context: dg.AssetExecutionContext, launch: Launch, every: Sequence[Cell]) -> None:
+    if not (cells := [cell for cell in every if _may_call(launch.context, cell)]):
         return
     try:
         found = estimate(launch.context, cells)

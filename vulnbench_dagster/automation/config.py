@@ -32,6 +32,8 @@ class Automation(BaseModel):
     """Size of that sample."""
     min_coverage: float = Field(0.9, gt=0, le=1)
     """Share of the sample that must end ok for the release to get the full matrix."""
+    race_target: str | None = None
+    """There a release races against the present best. Only one that wins or ties gets the full matrix."""
 
     @property
     def settings(self) -> Settings:

@@ -12,6 +12,8 @@ from vulnbench_dagster.providers import find_model
 
 _STATES = {
     "smoke": "new release, waits for its smoke test",
+    "race": "new release, races against the present best",
+    "beaten": "lost its race.",
     "matrix": "new release, its cells are being filled",
     "rejected": "failed its smoke test.",
 }
@@ -51,7 +53,7 @@ def model_rows(workspace: Workspace) -> list[ModelRow]:
     states = dict.fromkeys(declared, "declared") | {
         spec: f"{_STATES[release.stage]} {release.note}".strip()
         for spec, release in read_releases(workspace).found.items()
-        if release.stage != "done"
+        if release.stage != "done" and not (release.stage == "beaten" and spec in declared)
     }
     known = {name: declared.get(name, DeclaredModel()) for name in states}
     return [ModelRow(name, each.spec or name, each.cutoff, states[name]) for name, each in known.items()]

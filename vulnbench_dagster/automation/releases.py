@@ -11,13 +11,13 @@ from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.plumbing.files import read_text, write_atomically
 
-Stage = Literal["smoke", "matrix", "done", "rejected"]
+Stage = Literal["smoke", "race", "matrix", "done", "rejected", "beaten"]
 
 
 class Release(BaseModel):
     digest: str = ""
     stage: Stage = "smoke"
-    """`smoke` and `matrix` name the work that comes next."""
+    """`smoke`, `race` and `matrix` name the work that comes next."""
     note: str = ""
 
 

@@ -3,11 +3,12 @@
 from contextlib import suppress
 
 from vulnbench_dagster.automation.config import Automation
-from vulnbench_dagster.automation.models import add_model
+from vulnbench_dagster.automation.placing import admit
 from vulnbench_dagster.automation.releases import read_releases, set_stage
 from vulnbench_dagster.core.errors import BadInput, VulnbenchError
 from vulnbench_dagster.core.evaluation import Cell, CellState
 from vulnbench_dagster.corpora.targets import declared_targets
+from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.prepare import prepare
 from vulnbench_dagster.engine.status import state_of
@@ -36,12 +37,13 @@ def smoke_gaps(smoke: Context, config: Automation) -> dict[str, CellState | None
 
 
 def admit_releases(smoke: Context, config: Automation) -> list[CellState]:
-    """A release that has passed joins the declared models. Returns the gaps of the others."""
+    """A release that has passed joins the declared models, or first races. Returns the gaps of the others."""
     gaps = smoke_gaps(smoke, config)
     for spec, gap in gaps.items():
-        if not gap:
-            add_model(smoke.workspace, spec)
-            set_stage(smoke.workspace, spec, "matrix")
+        if not gap and config.race_target and spec not in declared_models(smoke.workspace):
+            set_stage(smoke.workspace, spec, "race")
+        elif not gap:
+            admit(smoke.workspace, spec)
     return [gap for gap in gaps.values() if gap]
 
 

@@ -10,6 +10,7 @@ from vulnbench_dagster.store.query import query
 
 # Whoever has such an address can post to it, so it is kept like a key.
 WEBHOOK = "VULNBENCH_WEBHOOK_URL"
+_ENDINGS = {"done": "has been measured", "rejected": "failed its smoke test", "beaten": "lost its race"}
 _RESULTS = """
     SELECT target, condition, status, coverage, headline, score, tp, fp, fn, tn, cost_usd, is_sample
     FROM leaderboard WHERE model = ?
@@ -22,7 +23,7 @@ def announce(workspace: Workspace, spec: str, stage: str, problems: Sequence[str
     """Returns the lines to log. `text` is the field that chat services show."""
     results = query(workspace, _RESULTS, [spec]).records()
     complete = sum(row["status"] == "complete" and not row["is_sample"] for row in results)
-    headline = f"{spec} failed its smoke test." if stage == "rejected" else f"{spec} has been measured."
+    headline = f"{spec} {_ENDINGS[stage]}."
     scores = [
         f"{row['target']} {row['condition']}: {row['headline']} {row['score']:.3f}"
         for row in results

@@ -47,6 +47,8 @@ class SampleKnobs(Knobs):
     """Examine a seeded, stratified sample of this many files (0: all). Set by `--sample`."""
     sample_seed: int = 42
     """Seed of the sample. Set by `--sample-seed`."""
+    sample_evenly: bool = False
+    """On an OWASP suite, sample as many real and safe cases of each category as of any other."""
 
 
 class ReadKnobs(SampleKnobs):

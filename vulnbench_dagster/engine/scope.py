@@ -1,5 +1,6 @@
 """Which files a detector is given, how it sees them, and so which variant its result belongs to."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from vulnbench_dagster.core.knobs import FileKnobs, Knobs, SampleKnobs, SavedSca
 from vulnbench_dagster.core.pairs import Side, folder_of
 from vulnbench_dagster.core.source import View
 from vulnbench_dagster.corpora.corpus import Corpus
-from vulnbench_dagster.corpora.sampling import sample
+from vulnbench_dagster.corpora.sampling import sample, weighs_evenly
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.llm.conversation import Caps
 from vulnbench_dagster.plumbing.files import read_text
@@ -34,6 +35,15 @@ class Scope:
     @property
     def source_hash(self) -> str | None:
         return self.corpus.hash_of(self.files)
+
+    def only(self, files: Collection[str]) -> "Scope":
+        """With some of its files under review. A model may still consult the rest."""
+        shown = set(map(self.view.conceal_unit, files))
+        view = replace(
+            self.view, files=tuple(sorted(shown)), others=tuple(sorted(self.view.readable - shown))
+        )
+        is_sample = self.is_sample or len(files) < len(self.files)
+        return replace(self, files=tuple(sorted(files)), view=view, is_sample=is_sample)
 
 
 def scope_of(context: Context, target: str, needs: Needs, knobs: Knobs, *, for_model: bool = False) -> Scope:
@@ -114,8 +124,11 @@ def _chosen_files(corpus: Corpus, knobs: Knobs) -> tuple[tuple[str, ...], dict[s
     """A limit that leaves out no file changes nothing, so it is not part of the variant."""
     files, variant = corpus.files, knobs.variant()
     if isinstance(knobs, SampleKnobs) and 0 < knobs.sample_files < len(files):
-        files = sample(corpus, knobs.sample_files, knobs.sample_seed)
+        if not weighs_evenly(corpus):
+            variant.pop("sample_evenly", None)
+        files = sample(corpus, knobs.sample_files, knobs.sample_seed, evenly="sample_evenly" in variant)
     else:
+        variant.pop("sample_evenly", None)
         variant.pop("sample_files", None)
         variant.pop("sample_seed", None)
     if isinstance(knobs, FileKnobs) and 0 < knobs.max_files < len(files):

@@ -9,6 +9,7 @@ from vulnbench_dagster.core.evaluation import Evaluation, now
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import GroundTruth
 from vulnbench_dagster.core.scorecard import Match, Result, Scorecard
+from vulnbench_dagster.corpora.sampling import weighs_evenly
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.proven import proof_statuses, with_proofs
 from vulnbench_dagster.engine.status import current_scorecard
@@ -18,7 +19,7 @@ from vulnbench_dagster.llm.session import Session
 from vulnbench_dagster.providers import find_model
 from vulnbench_dagster.scoring.base import Scored, Task
 from vulnbench_dagster.scoring.ceiling import with_recall_ceiling
-from vulnbench_dagster.stats.scorecards import intervals_of
+from vulnbench_dagster.stats.scorecards import for_whole_suite, intervals_of
 from vulnbench_dagster.store.loading import load_outcome
 from vulnbench_dagster.store.saving import save_labels, save_scorecard
 
@@ -74,8 +75,8 @@ def _scored(
             if cwes := evaluation.trace.get("reportable_cwes"):
                 scored = with_recall_ceiling(scored, family, task, cwes)
             scored = with_proofs(scored, task.truth.labels, proof_statuses(context, evaluation.target))
-            draft = _filled(draft, scored)
-            draft = replace(draft, intervals=scorecard_intervals(context, evaluation, task, scored))
+            scored, intervals = with_intervals(context, evaluation, scored)
+            draft = replace(_filled(draft, scored), intervals=intervals)
     except CellFailed as error:
         draft = replace(draft, status="failed", error=str(error))
     return Result(evaluation, replace(draft, scored_at=now())), scored
@@ -104,15 +105,17 @@ def task_of(context: Context, evaluation: Evaluation, findings: Sequence[Finding
     )
 
 
-def scorecard_intervals(
-    context: Context, evaluation: Evaluation, task: Task, scored: Scored
-) -> dict[str, list[float]]:
-    """A sample that `--until-ci` grew stands in for the whole target, so its intervals are about that."""
-    whole = context.corpus(evaluation.target).truth
-    # Elsewhere than in a suite of cases, files without labels hold false alarms: the share seen is unknown.
-    stands_in = evaluation.is_sample and "until_ci" in evaluation.variant_json and whole.family == "owasp"
-    share = len(task.truth.labels) / len(whole.labels) if stands_in else 0
-    return intervals_of(scored.matches, scored.metrics, whole.family, share)
+def with_intervals(
+    context: Context, evaluation: Evaluation, scored: Scored
+) -> tuple[Scored, dict[str, list[float]]]:
+    """A sample that is out of proportion stands in for the whole suite, so its ratios are about that."""
+    whole = (corpus := context.corpus(evaluation.target)).truth
+    is_allocated = evaluation.variant_json.keys() & {"until_ci", "sample_evenly"}
+    if not (evaluation.is_sample and is_allocated and weighs_evenly(corpus)):
+        return scored, intervals_of(scored.matches, scored.metrics, whole.family)
+    ratios, intervals = for_whole_suite(scored.matches, whole.labels)
+    note = "The counts are those of the sample. The ratios weigh each category as the whole suite does."
+    return replace(scored, metrics=scored.metrics | ratios, notes=[*scored.notes, note]), intervals
 
 
 def spec_of(context: Context, model: str | None) -> str | None:

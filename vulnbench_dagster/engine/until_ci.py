@@ -1,18 +1,22 @@
 """`--until-ci`: grows a model cell's nested sample until its score is known well enough."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.findings import Outcome
+from vulnbench_dagster.core.scorecard import Match
+from vulnbench_dagster.corpora.sampling import interleaved, strata_of, weighs_evenly
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.detect import detect
 from vulnbench_dagster.engine.prepare import Prepared
 from vulnbench_dagster.engine.scan import Scan
-from vulnbench_dagster.engine.scope import scope_of
-from vulnbench_dagster.engine.score import scorecard_intervals, task_of
+from vulnbench_dagster.engine.score import task_of, with_intervals
 from vulnbench_dagster.importers.base import WHOLE_RUN
 from vulnbench_dagster.llm.session import Session
+from vulnbench_dagster.stats.allocation import allocated
 from vulnbench_dagster.stats.intervals import Estimate
+from vulnbench_dagster.stats.items import split_matches
 from vulnbench_dagster.stats.stopping import FIRST_SIZE, next_size
 
 
@@ -21,24 +25,39 @@ def detect_until_ci(
 ) -> tuple[Evaluation, Outcome]:
     """Only the last sample is kept. Each holds the one before, whose calls come from the journal."""
     wanted, available = prepared.scope.variant["until_ci"], len(prepared.scope.files)
-    size = min(FIRST_SIZE, available)
+    size, matches = min(FIRST_SIZE, available), list[Match]()
     while True:
-        knobs = prepared.knobs.model_copy(update={"sample_files": size})
-        scope = scope_of(context, prepared.cell.target, "source", knobs, for_model=True)
+        scope = prepared.scope.only(_sample(context, prepared, size, matches))
         evaluation, outcome = detect(
             context,
-            replace(prepared, knobs=knobs, scope=scope),
+            replace(prepared, scope=scope),
             scanned and _narrowed(scanned, scope.files),
             session,
             replace(draft, is_sample=scope.is_sample, scope=scope.files if scope.is_sample else None),
         )
-        margin = _margin(context, evaluation, outcome)
+        margin, matches = _margin(context, evaluation, outcome)
         reached = "is undefined" if margin is None else f"is known to ±{margin:.3f}"
         progress = f"After {size} of {available} files the score {reached}; --until-ci asked for ±{wanted:g}."
         if (larger := next_size(size, margin, wanted, available)) is None:
             return replace(evaluation, notes=(*evaluation.notes, progress)), outcome
         context.progress.say(f"{prepared.cell}: {progress}")
         size = larger
+
+
+def _sample(context: Context, prepared: Prepared, size: int, so_far: Sequence[Match]) -> list[str]:
+    """In a suite, the outcomes so far decide which categories grow. Elsewhere all grow in proportion."""
+    corpus, seed = prepared.scope.corpus, prepared.scope.variant["sample_seed"]
+    strata = strata_of(replace(corpus, files=prepared.scope.files), seed)
+    if not weighs_evenly(corpus):
+        return interleaved(strata, seed)[:size]
+    outcomes = {corpus.placed.get(name): each.outcome for name, each in split_matches(so_far)[0].items()}
+    sizes = allocated(
+        size,
+        taken=[sum(path in outcomes for path in files) for files in strata.values()],
+        flagged=[sum(outcomes.get(path) in ("TP", "FP") for path in files) for files in strata.values()],
+        available=list(map(len, strata.values())),
+    )
+    return [path for files, count in zip(strata.values(), sizes, strict=True) for path in files[:count]]
 
 
 def _narrowed(scanned: Scan, files: tuple[str, ...]) -> Scan:
@@ -52,9 +71,9 @@ def _narrowed(scanned: Scan, files: tuple[str, ...]) -> Scan:
     return replace(scanned, report=report)
 
 
-def _margin(context: Context, evaluation: Evaluation, outcome: Outcome) -> float | None:
+def _margin(context: Context, evaluation: Evaluation, outcome: Outcome) -> tuple[float | None, list[Match]]:
     family = context.family(evaluation.target)
-    task = task_of(context, evaluation, outcome.findings)
-    scored = family.score(task)
-    ends = scorecard_intervals(context, evaluation, task, scored).get(family.headline)
-    return Estimate(scored.metrics[family.headline], *ends).margin if ends else None
+    scored = family.score(task_of(context, evaluation, outcome.findings))
+    scored, intervals = with_intervals(context, evaluation, scored)
+    ends = intervals.get(family.headline)
+    return Estimate(scored.metrics[family.headline], *ends).margin if ends else None, scored.matches

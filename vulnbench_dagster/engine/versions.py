@@ -25,7 +25,7 @@ from vulnbench_dagster.scoring.base import Family
 from vulnbench_dagster.scoring.ceiling import with_recall_ceiling
 from vulnbench_dagster.scoring.judge.measured import measurement_of
 from vulnbench_dagster.scoring.judge.search import JudgeKnobs
-from vulnbench_dagster.stats.scorecards import intervals_of
+from vulnbench_dagster.stats.scorecards import for_whole_suite, intervals_of
 
 RELEASE = version("vulnbench-dagster")
 
@@ -52,7 +52,7 @@ def blinding_version() -> str:
 
 
 def scoring_version(*families: type[Family]) -> str:
-    return code_hash(*families, Corpus, with_recall_ceiling, with_proofs, intervals_of)
+    return code_hash(*families, Corpus, with_recall_ceiling, with_proofs, intervals_of, for_whole_suite)
 
 
 def scan_key(context: Context, prepared: PreparedScan) -> tuple[str, Setup]:

@@ -25,11 +25,6 @@ class Estimate(NamedTuple):
     def margin(self) -> float:
         return max(self.value - self.low, self.high - self.value)
 
-    def of_whole(self, share: float) -> "Estimate":
-        """Where the score on a whole target lies, when this one is of that share of its cases."""
-        unseen = math.sqrt(1 - share)
-        return Estimate(self.value, *(self.value + unseen * (end - self.value) for end in self[1:]))
-
 
 def wilson(successes: float, trials: float) -> Estimate:
     share = successes / trials

@@ -38,6 +38,8 @@ class RunOptions:
     """Seed of the sample; 42 by default."""
     until_ci: float | None = None
     """Grow the sample until the headline score's 95% interval is within this of it."""
+    race: bool = False
+    """Find the best of these models and conditions: grow a shared sample, and drop those that trail."""
     repeats: int | None = None
     """Evaluate each model cell this many times, with calls of its own each time."""
     blind: Annotated[bool | None, Parameter(negative="--no-blind")] = None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from vulnbench_dagster.api.results import Results
 from vulnbench_dagster.cli.render.pooled import print_pooled
+from vulnbench_dagster.cli.render.race import print_race
 from vulnbench_dagster.cli.render.standings import print_results
 from vulnbench_dagster.cli.render.terminal import complain, print_table, say
 from vulnbench_dagster.reports import figures
@@ -14,7 +15,9 @@ from vulnbench_dagster.reports.stored import Stored
 def conclude(results: Results, *, plain: bool = False) -> int:
     """Print the tables and each cell's trouble, and return the exit code."""
     stored = [each.stored for each in results]
-    if len(results.apps) > 1:
+    if results.race:
+        print_race(results.race, plain=plain)
+    elif len(results.apps) > 1:
         print_pooled(results.apps, stored, plain=plain)
     elif stored:
         print_results(stored, plain=plain)

@@ -167,7 +167,8 @@ def run_tool(repository: Repository, call: ToolCall) -> ToolUse:
 
 
 def _fitting(action: Action, rows: Iterable[Row]) -> tuple[list[Row], str]:
-    kept, size = [], 0
+    kept: list[Row] = []
+    size = 0
     for row in rows:
         if (size := size + len(row.text) + 1) > _ROOM:
             return kept, action.remark(row)

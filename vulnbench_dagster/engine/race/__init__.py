@@ -1,0 +1,1 @@
+"""`run --race`: finds the best of many cells for a part of their calls."""

@@ -8,6 +8,7 @@ from tests.support.commands import vulnbench
 from tests.support.imports import realvuln_entry, realvuln_labels, saved, score_report, semgrep_report
 from tests.support.provider import Status, found
 from tests.support.results import flagging
+from tests.support.reviews import App
 from tests.support.suites import cwe_of, make_suite, number_in, run_cell
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.evaluation import now
@@ -108,3 +109,13 @@ def test_a_bad_baseline_is_refused(workspace, suite, baseline, tmp_path):
     for content in (baseline.read_text()[:-20], {}, empty):
         vulnbench("gate", "<tool>", "--baseline", saved(tmp_path / "bad.json", content), expect=2)
     assert "Cannot read" in vulnbench("gate", "<tool>", "--baseline", tmp_path / "no.json", expect=2).err
+
+
+def test_new_claims_with_no_verdict_count_against_the_limit_on_false_alarms(tmp_path):
+    app, path = App.declared(tmp_path), tmp_path / "baseline.json"
+    app.report("tool", 2, 22)
+    app.decide(2, "real")
+    app.api.gate("tool", save=path)
+    assert failed(app.api.gate("tool", baseline=str(path), max_new_false_alarms=0)) == []
+    app.report("tool", 2, 22, 42)
+    assert failed(app.api.gate("tool", baseline=str(path), max_new_false_alarms=0)) == ["New false alarms"]

@@ -11,7 +11,7 @@ from vulnbench_dagster.core.errors import BadInput, explain
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.scorecard import Match, MatchOutcome
-from vulnbench_dagster.gate.checks import Bar, unfinished_units
+from vulnbench_dagster.gate.checks import Bar, unfinished_units, unreviewed_claims
 from vulnbench_dagster.plumbing.files import parse_json, read_text
 from vulnbench_dagster.reports.comparison import Comparison
 from vulnbench_dagster.reports.contenders import Contender, pooled
@@ -52,6 +52,7 @@ class Baseline(_Shape):
     detector: str
     policy: str
     unfinished_units: float = Field(ge=0)
+    unreviewed_claims: float = Field(0, ge=0)
     targets: dict[str, _Target] = Field(min_length=1)
 
     @classmethod
@@ -65,6 +66,7 @@ class Baseline(_Shape):
             detector=result.name,
             policy=result.scorecard.policy,
             unfinished_units=unfinished_units(result),
+            unreviewed_claims=unreviewed_claims(result),
             targets=targets,
         )
 
@@ -80,7 +82,7 @@ class Baseline(_Shape):
 
     @property
     def bar(self) -> Bar:
-        return Bar("the baseline", list(self.targets), self.unfinished_units)
+        return Bar("the baseline", list(self.targets), self.unfinished_units, self.unreviewed_claims)
 
 
 @dataclass(eq=False, kw_only=True)

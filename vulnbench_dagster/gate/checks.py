@@ -34,10 +34,13 @@ class Bar:
     targets: list[str]
     """Those on which it has a score."""
     unfinished: float
+    unreviewed: float
 
     @classmethod
     def of(cls, baseline: Contender) -> "Bar":
-        return cls(baseline.name, list(baseline.scored), unfinished_units(baseline))
+        return cls(
+            baseline.name, list(baseline.scored), unfinished_units(baseline), unreviewed_claims(baseline)
+        )
 
 
 def is_deterministic(contender: Contender) -> bool:
@@ -53,7 +56,7 @@ def checks(comparison: Comparison, bar: Bar, limits: Limits) -> list[Check]:
         _finished(comparison.b, bar),
         score_check(comparison, bar),
         lost_bugs_check(comparison, limits.max_lost_bugs),
-        _new_false_alarms(comparison, limits.max_new_false_alarms),
+        _new_false_alarms(comparison, bar, limits.max_new_false_alarms),
         _cost(comparison.b, limits.max_cost),
     ]
 
@@ -83,10 +86,13 @@ def lost_bugs_check(comparison: Comparison, limit: int | None = None) -> Check:
     return _limited("Lost bugs", len(lost), limit, detail, str(limit))
 
 
-def _new_false_alarms(comparison: Comparison, limit: int | None) -> Check:
+def _new_false_alarms(comparison: Comparison, bar: Bar, limit: int | None) -> Check:
+    """Where labels are verdicts, a flood of new alarms has none. It must not pass for no alarm."""
     new = comparison.only_flagged(1, real=False)
     detail = f"{comparison.b.name} raised {figures.counted(new, 'new false alarm')}"
-    return _limited("New false alarms", new, limit, detail, str(limit))
+    if (waiting := unreviewed_claims(comparison.b) - bar.unreviewed) > 0:
+        detail += f", and {figures.count(waiting)} more claim(s) with no verdict, which count until reviewed"
+    return _limited("New false alarms", new + max(waiting, 0), limit, detail, str(limit))
 
 
 def _cost(result: Contender, limit: float | None) -> Check:
@@ -123,5 +129,12 @@ def _finished(result: Contender, bar: Bar) -> Check:
 def unfinished_units(result: Contender) -> float:
     left = (
         [(1 - each.coverage) * each.evaluation.n_units for each in them] for them in result.scored.values()
+    )
+    return round(sum(map(fmean, left)), 1)
+
+
+def unreviewed_claims(result: Contender) -> float:
+    left = (
+        [each.scorecard.metrics.get("unreviewed") or 0 for each in them] for them in result.scored.values()
     )
     return round(sum(map(fmean, left)), 1)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from vulnbench_dagster.core.claims import ENDPOINT, Spot
 from vulnbench_dagster.core.findings import Finding
+from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.labels import Label
 from vulnbench_dagster.places.paths import normalise
 from vulnbench_dagster.places.roots import line_up
@@ -26,7 +27,9 @@ def spots_of(findings: Sequence[Finding], files: Iterable[str]) -> dict[Spot, li
             parts = ((each.method or "").upper(), "/" + "/".join(segments(each.url)), each.parameter)
             spot = Spot(ENDPOINT + " ".join(filter(None, parts)), 0, kind)
         else:
-            spot = Spot(each.location or each.title or each.message[:80], 0, kind)
+            spot = Spot(
+                each.location or each.title or f"no place {fingerprint(each.message, length=6)}", 0, kind
+            )
         spots[spot].append(index)
     return dict(sorted(spots.items()))
 

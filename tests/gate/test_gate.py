@@ -7,6 +7,7 @@ import vulnbench_dagster as vb
 from tests.support.commands import vulnbench
 from tests.support.imports import realvuln_entry, realvuln_labels, saved, score_report, semgrep_report
 from tests.support.provider import Status, found
+from tests.support.repositories import commit_files, git
 from tests.support.results import flagging
 from tests.support.reviews import App
 from tests.support.suites import cwe_of, make_suite, number_in, run_cell
@@ -114,8 +115,18 @@ def test_a_bad_baseline_is_refused(workspace, suite, baseline, tmp_path):
 def test_new_claims_with_no_verdict_count_against_the_limit_on_false_alarms(tmp_path):
     app, path = App.declared(tmp_path), tmp_path / "baseline.json"
     app.report("tool", 2, 22)
+    with pytest.raises(BadInput, match="vulnbench review"):
+        app.api.gate("tool", save=path)
     app.decide(2, "real")
     app.api.gate("tool", save=path)
     assert failed(app.api.gate("tool", baseline=str(path), max_new_false_alarms=0)) == []
     app.report("tool", 2, 22, 42)
     assert failed(app.api.gate("tool", baseline=str(path), max_new_false_alarms=0)) == ["New false alarms"]
+
+
+def test_committing_the_workspace_leaves_its_store_out(workspace, suite):
+    flagging(workspace, suite, "tool", [1])
+    vb.Workspace().gate("tool", save=workspace.root / "baseline.json")
+    commit_files(workspace.root, {})
+    committed = git(workspace.root, "ls-files").split()
+    assert "baseline.json" in committed and not any(each.startswith(".vulnbench") for each in committed)

@@ -48,10 +48,10 @@ class Verdict(BaseModel):
 
     def followed(self, code: Code) -> "Verdict | None":
         """At the lines where its code is now. None when that has changed."""
-        found = {
-            mark: code.find(self.place, mark.line, mark.anchor)
-            for mark in (self.bug, *self.claimed, *self.apart)
-        }
+        every = (self.bug, *self.claimed, *self.apart)
+        if all(code.anchor(self.place, mark.line) == mark.anchor for mark in every):
+            return self
+        found = {mark: code.find(self.place, mark.line, mark.anchor) for mark in every}
         moved = {mark: mark.model_copy(update={"line": now[1]}) for mark, now in found.items() if now}
         if not (place := found[self.bug]) or not moved.keys() >= set(self.claimed):
             return None

@@ -21,6 +21,10 @@ def select(
 ) -> list[Contender]:
     context, past = Context(workspace), on_targets(history(workspace), targets)
     found = _as_of_today(context, [_matching(past, selector) for selector in selectors], policy)
+    for selector, group in zip(selectors, found, strict=True):
+        if not any(each.has_score for each in group):
+            card = group[0].scorecard
+            raise BadInput(f"{selector} has no score. {card.error or ' '.join(card.notes[-1:])}")
     if not policy and (common := _common_policy(past, found)):
         found = _as_of_today(context, found, common)
     shared = _same_footing(selectors, found, policy)
@@ -111,10 +115,7 @@ def _matching(results: list[Stored], selector: str) -> list[Stored]:
         found = [each for each in found if each.evaluation.evaluation_id not in newest]
         if not found:
             raise BadInput(f"{selector}: no evaluation comes before the newest.")
-    found = current(found)
-    if not any(each.has_score for each in found):
-        raise BadInput(f"{selector} has no score. {found[0].scorecard.error}")
-    return found
+    return current(found)
 
 
 def _same_footing(

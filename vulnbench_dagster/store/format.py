@@ -23,6 +23,9 @@ def claim_format(workspace: Workspace) -> None:
     """
     check_format(workspace)
     if _found(workspace) != str(FORMAT_VERSION):
+        # A workspace is often a repository, and the store holds prompts and findings.
+        if not (ignore := workspace.state / ".gitignore").exists():
+            write_atomically(ignore, "*\n")
         write_atomically(workspace.state / "format", f"{FORMAT_VERSION}\n")
 
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from vulnbench_dagster.core.registry import modules
+from vulnbench_dagster.plugins import modules
 
 
 def main(only: list[str]) -> int:

@@ -5,7 +5,7 @@ The results are cloned at the catalog's commit, unless VULNBENCH_REALVULN names 
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
@@ -18,12 +18,14 @@ from vulnbench_dagster.corpora.checkout import checkout
 REFUSED = ("*/*/*.metrics.json", "*/sonarqube/results.json")
 
 
-def _cpu_seconds(folder: Path, importing: tuple[str | Path, ...], env: Mapping[str, str]) -> list[float]:
-    env = {**env, "VULNBENCH_WORKSPACE": mkdtemp(dir=folder)}
-    commands = (importing, ("report", "-o", folder / "report.html"))
+def _cpu_seconds(command: Sequence[str | Path], env: Mapping[str, str]) -> float:
     # Exit code 1 says that some published run is incomplete.
     run = "import sys; from vulnbench_dagster.cli.main import run; sys.exit(run(sys.argv[1:]) not in (0, 1))"
-    return [usage("-c", run, *command, env=env).cpu_seconds for command in commands]
+    return usage("-c", run, *command, env=env).cpu_seconds
+
+
+def _ratio(name: str, before: float, now: float) -> Ratio:
+    return Ratio(f"{name}, over {RELEASE}", now / before, 0.25, detail=f"{now:.1f} s and {before:.1f} s")
 
 
 def measure() -> Iterator[Ratio]:
@@ -36,8 +38,11 @@ def measure() -> Iterator[Ratio]:
         readable = Path(shutil.copytree(root / "scan-results", folder / "readable"))
         for path in [path for pattern in REFUSED for path in readable.glob(pattern)]:
             path.unlink()
-        before = _cpu_seconds(folder, ("score", readable, "--ground-truth", root / "ground-truth"), release)
-        now = _cpu_seconds(folder, ("baselines", "add", "realvuln", "--checkout", root), {})
-    names = ("Importing RealVuln's results", "The report of RealVuln's results")
-    for name, ours, theirs in zip(names, now, before, strict=True):
-        yield Ratio(f"{name}, over {RELEASE}", ours / theirs, 0.25, detail=f"{ours:.1f} s and {theirs:.1f} s")
+        old, new = ({**env, "VULNBENCH_WORKSPACE": mkdtemp(dir=folder)} for env in (release, {}))
+        yield _ratio(
+            "Importing RealVuln's results",
+            _cpu_seconds(("score", readable, "--ground-truth", root / "ground-truth"), old),
+            _cpu_seconds(("baselines", "add", "realvuln", "--checkout", root), new),
+        )
+        report = ("report", "-o", folder / "report.html")
+        yield _ratio("The report of RealVuln's results", _cpu_seconds(report, old), _cpu_seconds(report, new))

@@ -148,7 +148,7 @@ class _Run:
 
     def _text(self, message: Json, templates: Json) -> str:
         """A message may be only the name of a template, and the values to put into it."""
-        name = message.get("id")
+        name = message.get("id", "")
         template = templates.get(name) or (self._driver.get("globalMessageStrings") or {}).get(name) or {}
         text: str = message.get("text") or template.get("text") or ""
         if not (values := message.get("arguments")):

@@ -57,7 +57,9 @@ def _finding(item: dict[str, Any], rules: dict[str, Any]) -> Finding:
         file=_file(item),
         line=line_number(item.get("line") or span.get("startLine")),
         end_line=line_number(span.get("endLine")),
-        cwes=cwe_of_rule("sonarqube", rule) or cwes(tags) or linked_cwes(rules.get(rule, {}).get("htmlDesc")),
+        cwes=cwe_of_rule("sonarqube", rule)
+        or cwes(tags)
+        or linked_cwes(rules.get(rule or "", {}).get("htmlDesc")),
         title=item.get("description"),
         message=message,
         severity=_LEVELS.get(str(level)) or severity(level),

@@ -67,11 +67,12 @@ class Launcher:
         assets: Sequence[dg.AssetKey],
         partition: str | None = None,
         ops: Mapping[str, object] | None = None,
+        run_id: str | None = None,
     ) -> Ran:
         """One run; `ops` is the configuration of its steps."""
         self.inbox.clear()
         quiet = {"console": {"config": {"log_level": "DEBUG" if _is_debugging() else "CRITICAL"}}}
-        with self._cancelled_by_interrupt() as run_id:
+        with self._cancelled_by_interrupt(run_id := run_id or str(uuid.uuid4())):
             result = self.job.execute_in_process(
                 run_config=run_config(self.context.settings) | {"loggers": quiet, "ops": ops or {}},
                 instance=self.instance,
@@ -89,10 +90,10 @@ class Launcher:
         return Ran(list(self.inbox), failures)
 
     @contextmanager
-    def _cancelled_by_interrupt(self) -> Iterator[str]:
+    def _cancelled_by_interrupt(self, run_id: str) -> Iterator[None]:
         """Dagster calls such a run failed, and the sensor would take up what a person has just stopped."""
         try:
-            yield (run_id := str(uuid.uuid4()))
+            yield
         except KeyboardInterrupt:
             if (run := self.instance.get_run_by_id(run_id)) and not run.is_success:
                 self.instance.report_run_canceled(run, "The command was interrupted.")
@@ -176,7 +177,9 @@ def run_cells(context: Context, cells: Sequence[Cell]) -> list[Result]:
         for (target, model), members in runs.items():
             chosen = [context.condition(name) for name in dict.fromkeys(cell.condition for cell in members)]
             assets = model_assets(chosen) if model else target_assets(chosen)
-            ran = launcher.materialize(assets, partition_key(target, model))
+            begun = context.head_start
+            run_id = begun.run_id if begun and model and begun.cell in members else None
+            ran = launcher.materialize(assets, partition_key(target, model), run_id=run_id)
             results |= {cell: _results_of(context, cell, ran) for cell in members if cell.model == model}
     return [result for cell in cells for result in results[cell]]
 

@@ -15,6 +15,7 @@ from vulnbench_dagster.core.errors import BadInput, unknown
 from vulnbench_dagster.core.evaluation import Cell
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.estimate import CostEstimate, estimate
+from vulnbench_dagster.engine.head_start import with_head_start
 from vulnbench_dagster.engine.plan import cells_of, plan
 from vulnbench_dagster.engine.preview import Prompt, prompts_of
 from vulnbench_dagster.engine.race.rules import course_for
@@ -90,11 +91,12 @@ def run(
     if results := already_shown(context, cells):
         context.progress.say("Every cell is current, so nothing ran. --fresh runs them again.")
     else:
-        # Dagster is slow to import, and bad input needs none of it.
-        from vulnbench_dagster.launcher import run_cells
-
         begin_fresh(context, cells)
-        results = run_cells(context, cells)
+        with with_head_start(context, cells) as begun:
+            # Dagster is slow to import, and bad input needs none of it.
+            from vulnbench_dagster.launcher import run_cells
+
+            results = run_cells(begun, cells)
         end_fresh(context, cells, results)
         note_shown(context, results)
     return Results(context.workspace, results).write(flags.get("output"), flags.get("findings_out"))

@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 
 def evaluate_cell(context: Context, cell: Cell) -> list[Evaluation]:
     """One evaluation for each repeat. One that fails is stored and returned like any other."""
+    if (begun := context.head_start) and begun.cell == cell and (evaluations := begun.result()):
+        return evaluations
     return [_evaluate(context, cell, repeat) for repeat in repeats_of(context, cell)]
 
 

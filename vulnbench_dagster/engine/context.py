@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from vulnbench_dagster.analysis.blinding.view import Blinding
 from vulnbench_dagster.conditions import conditions, find_condition
@@ -20,6 +20,9 @@ from vulnbench_dagster.llm.model import Model
 from vulnbench_dagster.plumbing.secrets import Keys
 from vulnbench_dagster.scoring.base import Family
 from vulnbench_dagster.scoring.families import families
+
+if TYPE_CHECKING:
+    from vulnbench_dagster.engine.head_start import HeadStart
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Knobs)
@@ -53,6 +56,8 @@ class Context:
     run_id: str | None = None
     open_model: Callable[[Workspace, str, Settings, Keys], Model] = Model
     opened: Opened = field(default_factory=Opened)
+    head_start: "HeadStart | None" = None
+    """The cell that was begun before Dagster had started."""
 
     def with_settings(self, **changes: object) -> Self:
         return replace(self, settings=self.settings.model_copy(update=changes))

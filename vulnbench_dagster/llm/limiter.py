@@ -18,14 +18,14 @@ class Limiter:
         self._lowered_at = 0.0
         self._changed = threading.Condition()
         self._probe = threading.Lock()
-        self._probed = threading.Event()
+        self.probed = threading.Event()
 
     @contextmanager
     def slot(self) -> Iterator[None]:
         # The first call goes alone: a wrong key then costs one request, and the prompt cache is warm.
         if not self._probe.acquire(blocking=False):
-            self._probed.wait(PROBE_SECONDS)
-            self._probed.set()
+            self.probed.wait(PROBE_SECONDS)
+            self.probed.set()
         with self._changed:
             self._changed.wait_for(lambda: self._in_flight < int(self.limit))
             self._in_flight += 1
@@ -47,4 +47,4 @@ class Limiter:
                 self.limit = max(1.0, self.limit / 2)
                 self._lowered_at = time.monotonic()
             self._changed.notify(int(self.limit) - self._in_flight if self.limit > self._in_flight else 0)
-        self._probed.set()
+        self.probed.set()

@@ -57,6 +57,8 @@ class Sender:
     def __init__(self, provider: Provider, concurrency: int) -> None:
         self.provider = provider
         self.limiter = Limiter(concurrency)
+        self.gate: Callable[[], None] | None = None
+        """Runs before each attempt, and may raise `UnitError` to keep it from being sent."""
         self._unavailable: str | None = None
         self._has_answered = False
         self._failures_in_a_row = 0
@@ -77,6 +79,8 @@ class Sender:
         kind = (request.schema.get("title"), bool(request.tools))
         if rejections := self._rejections.get(kind):
             rejections.check()
+        if not self._has_answered:
+            self.provider.load_sdk()  # it takes seconds, which would use up the first call's time alone
         attempts = _Attempts()
         outcome: Completion | UnitError
         try:
@@ -103,6 +107,8 @@ class Sender:
 
     def _in_slot(self, pay: Payer, attempt: Callable[[], Completion]) -> Completion:
         with self.limiter.slot():
+            if gate := self.gate:
+                gate()
             return pay(attempt)
 
     def _try(self, request: Request, repeat: int, attempts: _Attempts) -> Completion:

@@ -67,6 +67,9 @@ def provider_slot(context: dg.AssetExecutionContext, launch: Launch, spec: str |
         ensure_pool(instance, pool)
     try:
         if not claim():
+            if begun := launch.context.head_start:
+                begun.stop()
+                begun.result()
             launch.context.progress.say(f"Waiting for a slot in the pool {pool}, which another run is using.")
             while not claim():
                 time.sleep(_SECONDS_BETWEEN_CLAIMS)

@@ -55,6 +55,7 @@ class CellResult:
     repeat: int
     is_mock: bool
     is_sample: bool
+    refusal_rate: float | None
     provenance: dict[str, Any]
     stored: Stored = field(compare=False)
 

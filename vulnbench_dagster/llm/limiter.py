@@ -23,7 +23,7 @@ class Limiter:
     @contextmanager
     def slot(self) -> Iterator[None]:
         # The first call goes alone: a wrong key then costs one request, and the prompt cache is warm.
-        if not self._probe.acquire(blocking=False):
+        if not (self.probed.is_set() or self._probe.acquire(blocking=False)):
             self.probed.wait(PROBE_SECONDS)
             self.probed.set()
         with self._changed:
@@ -47,4 +47,5 @@ class Limiter:
                 self.limit = max(1.0, self.limit / 2)
                 self._lowered_at = time.monotonic()
             self._changed.notify(int(self.limit) - self._in_flight if self.limit > self._in_flight else 0)
-        self.probed.set()
+        if not self.probed.is_set():
+            self.probed.set()

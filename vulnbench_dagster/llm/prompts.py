@@ -11,7 +11,7 @@ _PACKAGE = str(Path(__file__).parents[1])
 
 def prompt(beside: str, name: str, **values: object) -> str:
     """The text file `name` in the folder of the module file `beside`, with each `$field` filled."""
-    path = Path(beside).with_name(name)
+    path = _beside(beside, name)
     # A plug-in's prompt may be edited while a notebook runs.
     edited = None if beside.startswith(_PACKAGE) else path.stat().st_mtime_ns
     return _template(path, edited).substitute(values)
@@ -21,6 +21,11 @@ def quoted(label: str, text: str) -> str:
     """Fence data between two markers. They hold the text's own hash, so the text cannot hold them."""
     marker = fingerprint(text, length=12)
     return f"<<<{label} {marker}\n{text}\n{label} {marker}>>>"
+
+
+@cache
+def _beside(module: str, name: str) -> Path:
+    return Path(module).with_name(name)
 
 
 @cache

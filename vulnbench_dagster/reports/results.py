@@ -10,7 +10,7 @@ from vulnbench_dagster.core.scorecard import Result
 
 _OF_EVALUATION = (
     "target condition model coverage n_findings n_units n_calls input_tokens output_tokens cost_usd seconds "
-    "model_seconds kind trace evaluation_id variant variant_json repeat is_mock is_sample"
+    "model_seconds kind trace evaluation_id variant variant_json repeat is_mock is_sample refusal_rate"
 )
 _OF_SCORECARD = (
     "status error metrics by_category by_severity intervals scoring notes scorecard_id family policy headline"

@@ -39,7 +39,7 @@ def mounts(shown: Iterable[Path], hidden: Sequence[Path]) -> list[str]:
 
 def _needed_by(path: Path) -> Iterator[Path]:
     """A file, each link on the way to it, the installation that it belongs to, and its interpreter."""
-    waiting, seen = [Path(os.path.normpath(path))], set()
+    waiting, seen = [Path(os.path.normpath(path))], set[Path]()
     while waiting and len(seen) < _MOST_LINKS:
         if (path := waiting.pop()) in seen or not path.exists():
             continue

@@ -35,9 +35,12 @@ def sent(provider):
 
 
 def test_no_prompt_of_any_condition_holds_a_hint(workspace, suite, provider, tmp_path):
+    (suite.source / "helpers.py").write_text('def route():  # the answer\n    return "/sqli-00/case_001"\n')
+    with (suite.source / "case_001.py").open("a") as case:
+        case.write("from helpers import route\nroute()\n")
     report = suite.semgrep_report(tmp_path / "scan.json")
     report.write_text(report.read_text().replace("tainted", "/sqli-00/case_001 in case_001.py"))
-    knobs = {"C1": {"scan_in": str(report)}, "A4": {"retriever": "lexical"}}
+    knobs = {name: {"scan_in": str(report)} for name in ("C1", "D2")} | {"A4": {"retriever": "lexical"}}
     # C3 and C4 read through the same view, and would run their tools here.
     chosen = [
         name

@@ -186,7 +186,7 @@ def test_an_item_that_cannot_be_answered_costs_one_unit(service, run, replies, s
     assert service.sizes == [*sizes, 1]
 
 
-@pytest.mark.parametrize("condition", ["A1", "A6", "A9"])
+@pytest.mark.parametrize("condition", ["A1", "A6", "A9", "D1"])
 def test_a_condition_of_several_steps_makes_the_same_calls_in_several_batches(service, run, condition):
     service.script = like_mock
     batched = run(condition)

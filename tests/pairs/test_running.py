@@ -72,7 +72,7 @@ def test_a_model_that_reads_single_files_gets_those_at_the_fix(workspace, tmp_pa
     assert len(provider.asked) == 12
 
 
-@pytest.mark.parametrize("condition", ["A1", "A4", "A9"])
+@pytest.mark.parametrize("condition", ["A1", "A4", "A9", "A10", "D1"])
 def test_conditions_of_several_steps_run_on_pairs(workspace, tmp_path, condition):
     result = run_cell(workspace, pairs_target(tmp_path, plain_fix(tmp_path / "a")), condition, "mock")
     assert (result.scorecard.status, sum(counts(result))) == ("complete", 2)

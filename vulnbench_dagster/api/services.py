@@ -72,4 +72,6 @@ def worker(self: Handle, *, runs: int = 1) -> Service:
 
 def _environment(handle: Handle, home: Path) -> dict[str, str]:
     places = {"DAGSTER_HOME": str(home), "VULNBENCH_WORKSPACE": str(handle.folders.root)}
-    return {**handle.keys, **places, "PATH": search_path()}
+    # On a busy machine, a run's process can take longer to start than the minute that Dagster allows.
+    patience = {"DAGSTER_GRPC_TIMEOUT_SECONDS": "300"}
+    return {**patience, **handle.keys, **places, "PATH": search_path()}

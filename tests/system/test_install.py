@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import site
 import subprocess
 import sys
@@ -10,10 +11,15 @@ import zipfile
 import pytest
 
 from tests.support.apps import write_files
+from tests.support.browser import browser_page
+from tests.support.commands import PATIENCE, wait_until
 from tests.support.needs import ROOT, program
 from tests.support.plugins import FOCUS, IMPORTER, plug_in
 from tests.support.provider import FakeProvider
+from tests.support.ui import add_config, choose_and_launch, launch_model_cells, serving
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.resources.instance import open_instance
+from vulnbench_dagster.store.query import query
 
 
 def run(*words, **options):
@@ -76,23 +82,62 @@ print(*(f"{each.condition}/{each.model}/{each.status}" for each in results))
 """
 
 
-def test_a_user_of_the_wheel_extends_it_from_the_workspace_alone(tmp_path, monkeypatch, provider):
+MODELS = ("low", "high", "ours")
+CELLS = [f"{condition}/{model}/complete" for condition in ("terse", "X1") for model in MODELS]
+
+
+@pytest.fixture
+def extended(tmp_path, monkeypatch, provider):
+    """The wheel's programs, a workspace that extends it, and the second of its model servers."""
     programs, folder = install(wheel, tmp_path, monkeypatch)
     plug_in(Workspace(folder), focus=FOCUS, lines=IMPORTER)
     with FakeProvider() as second:
-        models = {
-            "low": 'spec = "api:anthropic:one"\neffort = "low"',
-            "high": 'spec = "api:anthropic:one"\neffort = "high"',
-            "ours": f'spec = "local:two"\nbase_url = "{second.url}"',
-        }
+        tables = (
+            'spec = "api:anthropic:one"\neffort = "low"',
+            'spec = "api:anthropic:one"\neffort = "high"',
+            f'spec = "local:two"\nbase_url = "{second.url}"',
+        )
         files = {
-            "partitions/models.toml": "".join(f"[{name}]\n{table}\n" for name, table in models.items()),
-            "partitions/conditions.toml": '[conditions.terse]\nbase = "B3"\nprompt = "terse.txt"',
+            "partitions/models.toml": "".join(map("[{}]\n{}\n".format, MODELS, tables)),
+            "partitions/conditions.toml": 'enabled = ["terse", "X1"]\nknobs = { sample_files = 2 }\n'
+            '[conditions.terse]\nbase = "B3"\nprompt = "terse.txt"',
             "terse.txt": "Be brief.",
             "report.txt": "LINES\ncases/case_001.py 20 89",
         }
         write_files(folder, files)
-        ended = run(programs / "python", "-c", SCRIPT, cwd=folder).split()
-    cells = [f"{condition}/{model}" for condition in ("terse", "X1") for model in models]
-    assert ended == [f"{cell}/complete" for cell in (*cells, "lines/None")]
+        yield programs, folder, second
+
+
+def test_a_user_of_the_wheel_extends_it_from_the_workspace_alone(extended, provider):
+    programs, folder, second = extended
+    assert run(programs / "python", "-c", SCRIPT, cwd=folder).split() == [*CELLS, "lines/None/complete"]
+    assert (len(provider.asked), len(second.asked)) == (8, 4)
+
+
+def test_and_runs_the_same_from_the_ui(extended, provider):
+    program("chromium")
+    programs, folder, second = extended
+    workspace = Workspace(folder)
+    with (
+        serving(workspace, "ui", "--port", python=programs / "python", cwd=folder) as url,
+        browser_page() as page,
+    ):
+        launch_model_cells(page, url, MODELS, ["demo"], "Launch backfill")
+        with open_instance(workspace) as instance:
+            wait_until(instance.get_backfills, "the backfill", pause=1)
+            page.goto(f"{url}/assets/imported/findings")
+            page.get_by_role("button", name="Materialize").first.click()
+            add_config(page, "{ops: {imported__findings: {config: {report: report.txt}}}}")
+            choose_and_launch(page, ["demo"], button=re.compile("^Launch"))
+            wait_until(
+                lambda: (
+                    sum(each.is_success and "dagster/partition" in each.tags for each in instance.get_runs())
+                    == 4
+                ),
+                "four runs",
+                patience=3 * PATIENCE,
+                pause=2,
+            )
+    stored = query(workspace, "SELECT condition, model, status FROM evaluations").rows
+    assert {"/".join(map(str, row)) for row in stored} == {*CELLS, "lines/None/complete"}
     assert (len(provider.asked), len(second.asked)) == (8, 4)

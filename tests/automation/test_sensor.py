@@ -172,3 +172,16 @@ def test_what_a_person_interrupts_waits_for_a_person(workspace, provider, suite,
     vulnbench("backfill", expect=1)
     provider.script = like_mock
     assert daemon.settle() == [("local:one|suite", B3)]
+
+
+def test_a_cancelled_scan_holds_only_the_cells_that_start_from_it(workspace, suite, tmp_path):
+    knobs = {"scan_in": suite.semgrep_report(tmp_path / "scan.json")}
+    declare(workspace, suite, ["B1", "B3", "C1"], ["mock"], knobs=knobs)
+    daemon = Daemon(workspace)
+    [request] = daemon.requests()
+    job = daemon.definitions.resolve_job_def(request.job_name)
+    queued = daemon.instance.create_run_for_job(
+        job, tags=request.tags, asset_selection=set(request.asset_selection)
+    )
+    daemon.instance.report_run_canceled(queued)
+    assert daemon.settle() == [("suite", {"corpus", "ground_truth"}), ("mock|suite", B3)]

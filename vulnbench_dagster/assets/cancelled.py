@@ -5,8 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from vulnbench_dagster.assets.jobs import target_assets
-from vulnbench_dagster.assets.keys import findings_key, scorecard_key
+from vulnbench_dagster.assets.keys import findings_key, scan_key, scorecard_key
 from vulnbench_dagster.conditions.base import Condition
 from vulnbench_dagster.core.evaluation import Cell
 from vulnbench_dagster.partitions import partition_key
@@ -16,7 +15,7 @@ _PARTITION = "dagster/partition"
 
 class Cancelled:
     def __init__(self, instance: dg.DagsterInstance, conditions: Mapping[str, Condition[Any]]) -> None:
-        self._conditions = conditions
+        self._instance, self._conditions = instance, conditions
         cancelled = instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.CANCELED]))
         self._runs = {
             key: instance.get_runs(dg.RunsFilter(tags={_PARTITION: key}))
@@ -24,13 +23,14 @@ class Cancelled:
         }
 
     def why_held(self, cell: Cell) -> str | None:
-        """A model's cell also waits for the target's assets that it starts from, which it would redo."""
+        """A model's cell also waits for a scan that was cancelled, which it would start again."""
         if not (condition := self._conditions.get(cell.condition)):
             return None
         partition = partition_key(cell.target, cell.model)
         deciding = [self._last(partition, key(cell.condition)) for key in (findings_key, scorecard_key)]
-        if cell.model:
-            deciding += [self._last(cell.target, key) for key in target_assets([condition])]
+        if cell.target in self._runs and (scanner := condition.shared_scanner):
+            is_scanned = cell.target in self._instance.get_materialized_partitions(scan_key(scanner.name))
+            deciding += [] if is_scanned else [self._last(cell.target, scan_key(scanner.name))]
         for run in deciding:
             if run and run.status == dg.DagsterRunStatus.CANCELED:
                 return f"Its run {run.run_id[:8]} was cancelled. Materialize it, or run `vulnbench backfill`."

@@ -52,4 +52,9 @@ def add_config(page, text):
 def launch_model_cells(page, url, models, targets, button):
     page.goto(f"{url}/locations/vulnbench/jobs/model_cells")
     page.get_by_role("button", name="Materialize all").click()
+    # Dagster asks first when the target's own assets have never been materialized.
+    confirm = page.get_by_role("button", name="Confirm")
+    confirm.or_(page.get_by_text("Launch runs to")).first.wait_for()
+    if confirm.count():
+        confirm.click()
     choose_and_launch(page, models, targets, button=button)

@@ -114,7 +114,7 @@ def test_an_advisory_is_read_as_the_databases_write_it(tmp_path):
     named = [{"type": "FIX", "url": f"{SITE}/-/commit/{two}#diff"}]
     assert read(affected=[{"ranges": [release]}], references=named).fixes == ((SITE, two),)
     assert read(references=[{"type": "WEB", "url": f"{SITE}/pull/5/commits/{two}"}]).fixes == ((SITE, two),)
-    late = read(database_specific={"nvd_published_at": "2029-01-02T00:00:00Z", "cwe_ids": ["CWE-79"]})
+    late = read(database_specific={"nvd_published_at": "2029-01-03T01:00:00+05:30", "cwe_ids": ["CWE-79"]})
     assert late.published == date(2029, 1, 2)
 
     def takes(**choice):

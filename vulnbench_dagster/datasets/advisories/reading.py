@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +59,8 @@ def read_advisory(path: Path) -> Advisory | None:
             return None
         return _advisory(record)
     except (yaml.YAMLError, ValueError, AttributeError, LookupError, TypeError, RecursionError) as error:
-        raise BadInput(f"{path} is no well-formed advisory: {' '.join(str(error).split())}") from None
+        problem = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
+        raise BadInput(f"{path} is no well-formed advisory: {problem}.") from None
 
 
 def _advisory(record: Mapping[str, Any]) -> Advisory:
@@ -71,7 +72,7 @@ def _advisory(record: Mapping[str, Any]) -> Advisory:
     return Advisory(
         id=str(record["id"]),
         aliases=frozenset({str(record["id"]), *(record.get("aliases") or ())}),
-        packages=frozenset((each["ecosystem"].lower(), each["name"].lower()) for each in packages),
+        packages=frozenset((_name(each.get("ecosystem")), _name(each.get("name"))) for each in packages),
         cwes=tuple(dict.fromkeys(map(int, cwes))),
         published=min(filter(None, days), default=None),
         is_withdrawn=bool(_day(record.get("withdrawn"))),
@@ -79,8 +80,16 @@ def _advisory(record: Mapping[str, Any]) -> Advisory:
     )
 
 
+def _name(value: str | None) -> str:
+    return (value or "").strip().lower()
+
+
 def _day(value: str | None) -> date | None:
-    return None if value in (None, "", "null", "~") else date.fromisoformat(str(value)[:10])
+    """In UTC."""
+    if not value or value in ("null", "~"):
+        return None
+    moment = datetime.fromisoformat(value)
+    return (moment.astimezone(UTC) if moment.tzinfo else moment).date()
 
 
 def _fixes(record: Mapping[str, Any]) -> tuple[Fix, ...]:

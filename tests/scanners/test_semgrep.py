@@ -110,12 +110,21 @@ def replay(monkeypatch, tmp_path, code, output):
     [
         (2, {"errors": [{"level": "error", "type": "Fatal error", "path": "a.py"}]}, "failed"),
         (0, {"errors": [{"level": "warn", "type": "Too many matches", "path": "a.py"}]}, "failed"),
-        (0, {"time": {"fixpoint_timeouts": [{"location": {"path": "a.py"}}]}}, "truncated"),
     ],
 )
 def test_trouble_with_one_file_costs_that_file(monkeypatch, tmp_path, code, output, status):
     report = replay(monkeypatch, tmp_path, code, output)
     assert [(each.unit, each.status) for each in report.problems] == [("a.py", status)]
+
+
+def test_a_taint_analysis_that_semgrep_cuts_short_is_its_own_miss(monkeypatch, tmp_path):
+    report = replay(
+        monkeypatch, tmp_path, 0, {"time": {"fixpoint_timeouts": [{"location": {"path": "a.py"}}]}}
+    )
+    assert report.problems == []
+    assert report.notes == [
+        "Semgrep cut its taint analysis short in 1 file(s). Bugs that it missed there count."
+    ]
 
 
 @pytest.mark.parametrize(

@@ -112,12 +112,12 @@ def _read(process: subprocess.CompletedProcess[str], view: View) -> Report:
         raise ScanRefused(f"Semgrep could not scan: {' '.join(causes[:3]) or last_words(process)}")
     if idle := sum(error["level"] == "info" and "rule_id" in error for error in errors):
         report.notes.append(f"{idle} rule(s) did not run: they need a newer Semgrep, or its paid engine.")
-    # These are missing from the errors, though they can lose findings.
-    report.problems[:0] = [
-        Unit(each["location"]["path"], "truncated", "Semgrep: a taint analysis ran out of time")
-        for each in output.fields.get("time", {}).get("fixpoint_timeouts", ())
-        if "location" in each
-    ]
+    # Semgrep's own limit on one function, which minified code always meets. No rerun would mend it.
+    cut_short = output.fields.get("time", {}).get("fixpoint_timeouts", ())
+    if files := {each["location"]["path"] for each in cut_short if "location" in each}:
+        report.notes.append(
+            f"Semgrep cut its taint analysis short in {len(files)} file(s). Bugs that it missed there count."
+        )
     report.findings = [
         replace(each, rule_id=_FOLDER_IN_ID.sub("", each.rule_id or "")) for each in report.findings
     ]

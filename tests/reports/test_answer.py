@@ -135,6 +135,17 @@ def test_these_apps_are_told_from_apps_in_general(workspace, tmp_path, apps, sai
     assert said in answer.sentences[1]
 
 
+def test_a_cheaper_tie_that_finished_little_is_named_and_not_chosen(workspace, tmp_path):
+    app, bugs = make_app(tmp_path, "app", 40), range(1, 41, 2)
+    made_up(workspace, app, "whole", bugs, model="m", cost_usd=9.0)
+    made_up(workspace, app, "down", bugs, broken=range(11, 41), model="m", cost_usd=1.0)
+    [table] = leaderboard_of(Context(workspace)).tables
+    assert answer_of(table.board, {}, table.dates).paragraphs["Best of all"][-2:] == [
+        "Choose whole · m, the cheapest of these that finished as much, at $9.00 a run.",
+        "That passes over down · m (25% finished, $1.00).",
+    ]
+
+
 def test_a_name_makes_nothing_a_model_or_a_scanner(workspace, tmp_path):
     app = make_app(tmp_path, "app", 8)
     made_up(workspace, app, "claude-opus", [1, 3], kind=None)

@@ -73,6 +73,15 @@ def test_an_app_that_one_detector_alone_met_is_held_against_no_other(workspace, 
     assert rows("n_targets", "coverage")[-3:] == [(2, 1)] * 3
 
 
+def test_an_app_that_nearly_half_met_joins_the_pool(workspace, tmp_path):
+    first, second, later = (make_app(tmp_path, name, 2) for name in ("first", "second", "later"))
+    for name in "abcde":
+        for app in (first, second, *[later] * (name in "ab")):
+            made_up(workspace, app, name, [1])
+    pooled = [row for row in rows("n_targets", "coverage") if row[0] > 1]
+    assert pooled == [(3, 1)] * 2 + [(3, pytest.approx(2 / 3))] * 3
+
+
 def test_repeats_give_one_mean_everywhere(workspace, app):
     for repeat, cases in enumerate([REAL, REAL[:5], None], 1):
         made_up(workspace, app, "agent", cases, model="m", repeat=repeat)

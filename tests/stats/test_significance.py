@@ -15,9 +15,20 @@ def test_no_flips_are_no_evidence():
     assert mcnemar(0, 0) == permutation_test(bugs(5, 0, 0, 5), "f1") == 1
 
 
-def test_the_permutation_test_of_recall_is_mcnemars():
-    found = permutation_test(bugs(30, 4, 12, 0), "recall")
-    assert found == pytest.approx(mcnemar(4, 12), abs=0.01)
+@pytest.mark.parametrize(
+    ("a", "b", "within"), [(4, 12, 1e-9), (0, 40, 1e-9), (1000, 1090, 0.1), (1000, 1030, 0.1)]
+)
+def test_the_permutation_test_of_recall_is_mcnemars(a, b, within):
+    assert permutation_test(bugs(30, a, b, 0), "recall") == pytest.approx(mcnemar(a, b), rel=within, abs=0)
+
+
+def test_a_plain_win_outlasts_the_correction_for_thousands_and_is_never_overstated():
+    assert mcnemar(1000, 1400) < permutation_test(bugs(30, 1000, 1400, 0), "recall") < 0.05 / 10_000
+
+
+def test_whole_clusters_trade_together():
+    items = [Item("real", (0, 1), cluster=str(app)) for app in range(6) for _ in range(app + 2)]
+    assert permutation_test(items, "recall") == pytest.approx(2 / 2**6)
 
 
 def test_strays_count_in_the_permutation_test():

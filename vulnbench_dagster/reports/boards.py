@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 
 from vulnbench_dagster.reports.comparison import against
 from vulnbench_dagster.reports.contenders import Contender
 from vulnbench_dagster.reports.grouping import contenders_of
-from vulnbench_dagster.reports.stored import Stored
+from vulnbench_dagster.reports.stored import Stored, read_together
 from vulnbench_dagster.stats.metrics import BY_CATEGORY
 
 _POOLED = {"located": "applications", "audit": "audited projects"}
@@ -45,7 +46,7 @@ class Board:
     @cached_property
     def contenders(self) -> list[Contender]:
         """Those with a rank first; within each kind, the best first."""
-        return self.ranked + [each for each in self._by_score if each not in self.ranked]
+        return list(dict.fromkeys([*self.ranked, *self._by_score]))
 
     @cached_property
     def _by_score(self) -> list[Contender]:
@@ -89,16 +90,21 @@ class Board:
         return any(each.uses_model and each.is_real and each.is_blinded for each in self.contenders)
 
     def tier_of(self, contender: Contender) -> list[Contender]:
-        return next((tier for tier in self.tiers if contender in tier), [])
+        return self._places.get(contender, (None, []))[1]
 
     def rank(self, contender: Contender) -> int | None:
-        return self.ranked.index(tier[0]) + 1 if (tier := self.tier_of(contender)) else None
+        return self._places.get(contender, (None, []))[0]
+
+    @cached_property
+    def _places(self) -> dict[Contender, tuple[int, list[Contender]]]:
+        ranks = accumulate(map(len, self.tiers), initial=1)
+        return {each: (rank, tier) for tier, rank in zip(self.tiers, ranks, strict=False) for each in tier}
 
 
 def boards_of(results: Iterable[Stored]) -> list[Board]:
     """One for each target."""
     groups = defaultdict(list)
-    for each in results:
+    for each in read_together(list(results)):
         groups[each.evaluation.target].append(each)
     return [Board(target, groups[target]) for target in sorted(groups)]
 
@@ -131,7 +137,7 @@ def _tried_together(boards: Sequence[Board]) -> Iterator[tuple[Board, ...]]:
         tried = [each.results for each in contenders_of(each for board in boards for each in board.alike)]
         several = [targets for targets in tried if len(targets) > 1]
         met = Counter(target for targets in several for target in targets)
-        members = tuple(board for board in boards if 2 * met[board.title] >= max(met.values(), default=1))
+        members = tuple(board for board in boards if 3 * met[board.title] > max(met.values(), default=0))
         if len(members) < 2:
             return
         yield members

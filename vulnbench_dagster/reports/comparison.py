@@ -1,20 +1,21 @@
 """Two contenders, set against each other on the cases that both finished."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any, Literal
 
 from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.contenders import Contender, finished_by_all, lined_up, shared_targets
-from vulnbench_dagster.stats.intervals import Estimate, difference, scores
+from vulnbench_dagster.stats.intervals import Estimate, difference, is_clustered, scores
 from vulnbench_dagster.stats.items import Item, within_targets
 from vulnbench_dagster.stats.significance import ALPHA, holm, mcnemar, permutation_test
 
 Verdict = Literal["a_better", "b_better", "tie"]
 FEWEST_FOR_A_TEST = 6
 """With fewer targets, even a win on every one is chance more often than one time in twenty."""
+_BEYOND_DOUBT = 0.001
 
 
 @dataclass(eq=False)
@@ -25,6 +26,7 @@ class Comparison:
     """The comparisons that are read together with this one, itself among them."""
     as_ranked: bool = False
     """Of the scores in a table, where unfinished work counts as misses. It supports no other claim."""
+    _holm: dict[str, float] = field(default_factory=dict, init=False)
 
     @property
     def metric(self) -> str:
@@ -54,6 +56,10 @@ class Comparison:
     def scores(self) -> list[float | None]:
         """Of A and of B, on these cases alone."""
         return scores(self.items, self.metric) if self.cases else [None, None]
+
+    @property
+    def is_testable(self) -> bool:
+        return None not in self.scores
 
     @cached_property
     def difference(self) -> Estimate | None:
@@ -108,21 +114,25 @@ class Comparison:
         return mcnemar(self.only_correct(0), self.only_correct(1))
 
     def _corrected(self, p_value: str) -> float:
-        family = self.family or [self]
-        return holm([getattr(each, p_value) for each in family])[family.index(self)]
+        if p_value not in self._holm:
+            family = self.family or [self]
+            for each, corrected in zip(family, holm([getattr(one, p_value) for one in family]), strict=True):
+                each._holm[p_value] = corrected
+        return self._holm[p_value]
 
-    def _verdict(self, gap: Estimate | None, p_value: str) -> Verdict:
-        """On a handful of cases the test and the interval can disagree. A claim needs both."""
-        if gap is None or gap.low <= 0 <= gap.high:
-            return "tie"
+    def _verdict(self, gap_name: str, p_value: str) -> Verdict:
+        """On a handful of cases the test and the interval can disagree. A claim then needs both."""
+        chance = getattr(self, p_value)
         # The correction only raises a p-value, and needs those of the whole family.
-        if getattr(self, p_value) >= ALPHA or (
-            getattr(self, p_value) * len(self.family) >= ALPHA and self._corrected(p_value) >= ALPHA
-        ):
+        if chance >= ALPHA or (chance * len(self.family) >= ALPHA and self._corrected(p_value) >= ALPHA):
             return "tie"
-        if min(abs(gap.low), abs(gap.high)) <= self._unplaced(self.a if gap.value > 0 else self.b):
-            return "tie"
-        return "b_better" if gap.value > 0 else "a_better"
+        first, second = (score or 0 for score in self.scores)
+        doubt = self._unplaced(self.a if second > first else self.b)
+        if chance >= _BEYOND_DOUBT or doubt or gap_name != "difference" or is_clustered(self._these):
+            gap = getattr(self, gap_name)
+            if gap is None or gap.low <= 0 <= gap.high or min(abs(gap.low), abs(gap.high)) <= doubt:
+                return "tie"
+        return "b_better" if second > first else "a_better"
 
     def _unplaced(self, loser: Contender) -> float:
         """An outage that cannot be set aside case by case must not read as a worse detector either."""
@@ -135,14 +145,14 @@ class Comparison:
     @cached_property
     def verdict(self) -> Verdict:
         """On these targets."""
-        return self._verdict(self.difference, "difference_p")
+        return self._verdict("difference", "difference_p")
 
     @property
     def general_verdict(self) -> Verdict | None:
         """On targets like these. None where they are too few to tell."""
         if not self.speaks_in_general:
             return None
-        return "tie" if self.verdict == "tie" else self._verdict(self.general_difference, "general_p")
+        return "tie" if self.verdict == "tie" else self._verdict("general_difference", "general_p")
 
     @property
     def effect(self) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from vulnbench_dagster.core.evaluation import Evaluation
-from vulnbench_dagster.core.findings import Outcome
+from vulnbench_dagster.core.findings import Finding, Outcome, Unit
 from vulnbench_dagster.core.labels import Label
 from vulnbench_dagster.core.scorecard import Match, MatchOutcome, Scorecard
 from vulnbench_dagster.core.workspace import Workspace
@@ -14,10 +14,12 @@ from vulnbench_dagster.places.roots import line_up
 from vulnbench_dagster.reports.unfinished import Unfinished, unfinished_of
 from vulnbench_dagster.scoring.families import families
 from vulnbench_dagster.stats.items import Run, as_counted
-from vulnbench_dagster.store.loading import load_labels, load_matches, load_outcome, read_as
+from vulnbench_dagster.store.loading import load_labels, load_matches, load_outcome
 from vulnbench_dagster.store.log import entries
-from vulnbench_dagster.store.relations.evaluations import EVALUATIONS
-from vulnbench_dagster.store.relations.scores import SCORECARDS
+from vulnbench_dagster.store.relations.evaluations import EVALUATIONS, FINDINGS, UNITS
+from vulnbench_dagster.store.relations.scores import MATCHES, SCORECARDS
+from vulnbench_dagster.store.schema import Relation
+from vulnbench_dagster.store.shelf import Shelf
 from vulnbench_dagster.store.standing import standing_and_rerun
 
 
@@ -32,6 +34,7 @@ class Stored:
     """What has changed since, that scoring it again for free does not mend."""
     unstored: list[Match] | None = None
     """The matches of a scorecard that was made only to be shown."""
+    batch: "Batch | None" = None
 
     @property
     def has_score(self) -> bool:
@@ -59,15 +62,20 @@ class Stored:
     def matches(self) -> list[Match]:
         if self.unstored is not None:
             return self.unstored
+        if self.batch and self.scorecard.scorecard_id in self.batch.matches:
+            return self.batch.matches.of(self.scorecard.scorecard_id)
         return load_matches(self.workspace, self.scorecard.scorecard_id)
 
     @cached_property
     def outcome(self) -> Outcome:
+        if self.batch and (id := self.evaluation.evaluation_id) in self.batch.findings:
+            return Outcome(self.batch.findings.of(id), self.batch.units.of(id))
         return load_outcome(self.workspace, self.evaluation.evaluation_id)
 
     @cached_property
     def labels(self) -> list[Label]:
-        return load_labels(self.workspace, self.evaluation.target, self.scorecard.label_hash)
+        load = self.batch.labels if self.batch else partial(load_labels, self.workspace)
+        return load(self.evaluation.target, self.scorecard.label_hash)
 
     @cached_property
     def unfinished(self) -> Unfinished:
@@ -110,14 +118,43 @@ class Stored:
         return Run([replace(each, outcome=outcomes[each.outcome], finding_index=None) for each in labelled])
 
 
+class Batch:
+    """The rows of results that are all about to be read."""
+
+    def __init__(self, workspace: Workspace, results: Sequence[Stored]) -> None:
+        self._workspace = workspace
+        self._ids = {
+            id for each in results for id in (each.evaluation.evaluation_id, each.scorecard.scorecard_id)
+        }
+        self.labels = cache(partial(load_labels, workspace))
+
+    @cached_property
+    def matches(self) -> Shelf:
+        return self._shelf("scorecard", MATCHES, Match)
+
+    @cached_property
+    def findings(self) -> Shelf:
+        return self._shelf("evaluation", FINDINGS, Finding)
+
+    @cached_property
+    def units(self) -> Shelf:
+        return self._shelf("evaluation", UNITS, Unit)
+
+    def _shelf(self, kind: str, relation: Relation, row_type: type) -> Shelf:
+        wanted = [each for each in entries(self._workspace, kind) if each.id in self._ids]
+        return Shelf(self._workspace, wanted, relation, row_type)
+
+
+def read_together(results: Sequence[Stored]) -> list[Stored]:
+    batch = Batch(results[0].workspace, results) if results else None
+    return [replace(each, batch=batch) for each in results]
+
+
 def history(workspace: Workspace) -> list[Stored]:
     """Every scorecard, in the order of evaluation and then of scoring."""
-    evaluations = {
-        evaluation.evaluation_id: evaluation
-        for entry in entries(workspace, "evaluation")
-        for evaluation in read_as(Evaluation, entry, EVALUATIONS)
-    }
-    scorecards = (read_as(Scorecard, entry, SCORECARDS)[0] for entry in entries(workspace, "scorecard"))
+    made = Shelf(workspace, entries(workspace, "evaluation"), EVALUATIONS, Evaluation).all()
+    evaluations = {each.evaluation_id: each for each in made}
+    scorecards = Shelf(workspace, entries(workspace, "scorecard"), SCORECARDS, Scorecard).all()
     # A run beside us may have stored both since the evaluations were listed.
     found = [
         Stored(workspace, evaluations[each.evaluation_id], each)

@@ -1,7 +1,7 @@
 """Seeded resamples of items. Items that ended alike are drawn together, so time does not grow with them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import product
 
@@ -12,7 +12,6 @@ from vulnbench_dagster.stats.metrics import Array
 
 SEED = 42
 RESAMPLES = 2000
-SWAPS = 10_000
 # A plain bootstrap of cases that all went right has no width. So each possible ending gets a share
 # of one imagined item, in the manner of Price and Bonett's interval for a sum of proportions.
 IMAGINED = 1.0
@@ -32,20 +31,19 @@ class Tally:
         self._stratified = stratified
         self._sides = len(items[0].flags)
         self._sizes = Counter(map(self._sort, items))
-        self._categories = sorted({category for category, _ in self._sizes})
-        self._ones = {sort: self._one(*sort) for sort in sorted(self._sizes)}
-        self.counts: Array = self._total(self._sizes)
+        self.categories = sorted({category for category, _ in self._sizes})
+        self._sorts = sorted(self._sizes)
+        self._ones = np.zeros((len(self._sorts), self._sides, len(self.categories), 4))
+        places = [self.categories.index(category) for category, _ in self._sorts]
+        self._ones[np.arange(len(places)), :, places] = [_outcomes(ending) for _, ending in self._sorts]
+        self.counts: Array = self._totals([self._sizes])[0]
 
     def _sort(self, item: Item) -> tuple[str, Ending]:
         return (item.category or "") if self._stratified else "", (item.kind, item.flags)
 
-    def _one(self, category: str, ending: Ending) -> Array:
-        counts = np.zeros((self._sides, len(self._categories), 4))
-        counts[:, self._categories.index(category)] = _outcomes(ending)
-        return counts
-
-    def _total(self, sizes: Counter[tuple[str, Ending]]) -> Array:
-        return np.asarray(sum(size * self._ones[sort] for sort, size in sorted(sizes.items())))
+    def _totals(self, groups: Iterable[Counter[tuple[str, Ending]]]) -> Array:
+        sizes = np.array([[group[sort] for sort in self._sorts] for group in groups], dtype=float)
+        return np.asarray(np.einsum("gk,k...->g...", sizes, self._ones))
 
     def bootstrap(self) -> Array:
         """Counts of `RESAMPLES` resamples of the items."""
@@ -65,7 +63,7 @@ class Tally:
                     weights[ending] = weights.get(ending, 0) + IMAGINED / len(strata) / self._sides
             draws = _draw(random, size, np.array(list(weights.values())))
             shapes = np.array([_outcomes(ending) for ending in weights])
-            drawn[:, :, self._categories.index(category)] += np.tensordot(draws, shapes, 1)
+            drawn[:, :, self.categories.index(category)] += np.tensordot(draws, shapes, 1)
         return drawn
 
     @cached_property
@@ -74,7 +72,7 @@ class Tally:
         sizes: dict[str | None, Counter[tuple[str, Ending]]] = defaultdict(Counter)
         for item in self._items:
             sizes[item.cluster][self._sort(item)] += 1
-        return np.array([self._total(cluster) for cluster in sizes.values()])
+        return self._totals(sizes.values())
 
     def bootstrap_clusters(self) -> Array:
         """Counts of `RESAMPLES` resamples of whole clusters."""
@@ -82,17 +80,11 @@ class Tally:
         draws = _draw(np.random.default_rng(SEED), len(self.clusters), sizes.astype(float))
         return np.tensordot(draws, shapes, 1)
 
-    def swapped(self, *, clustered: bool) -> Array:
-        """Counts of two sides that trade their outcomes on a random half of the items, or of the clusters."""
+    def parts(self, *, clustered: bool) -> tuple[Array, list[int]]:
+        """The counts of each cluster, or of each sort of item, and how many there are of it."""
         if clustered:
-            shapes, sizes = np.unique(self.clusters, axis=0, return_counts=True)
-        else:
-            shapes = np.array(list(self._ones.values()))
-            sizes = np.array([self._sizes[sort] for sort in self._ones])
-        changes = shapes[:, ::-1] - shapes
-        differ = changes.any(axis=(1, 2, 3))
-        trades = np.random.default_rng(SEED).binomial(sizes[differ], 0.5, (SWAPS, differ.sum()))
-        return np.asarray(self.counts + np.tensordot(trades, changes[differ], 1))
+            return self.clusters, [1] * len(self.clusters)
+        return self._ones, [self._sizes[sort] for sort in self._sorts]
 
 
 def _outcomes(ending: Ending) -> list[tuple[float, float, float, float]]:

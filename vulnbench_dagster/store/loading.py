@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import fields
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import Any, TypeVar, cast
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.evaluation import Evaluation
@@ -15,7 +16,7 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.store.log import Entry, entries
 from vulnbench_dagster.store.relations.evaluations import EVALUATIONS, FINDINGS, UNITS
 from vulnbench_dagster.store.relations.scores import LABELS, MATCHES, SCORECARDS
-from vulnbench_dagster.store.schema import Relation
+from vulnbench_dagster.store.schema import Relation, relations
 from vulnbench_dagster.store.standing import standing
 
 Row = TypeVar("Row")
@@ -27,14 +28,27 @@ def read_as(row_type: type[Row], entry: Entry, relation: Relation) -> list[Row]:
     return [kind(**{name: row[name] for name in names & row.keys()}) for row in entry.read(relation)]
 
 
+def _record(row_type: type[Row], entry: Entry, relation: Relation) -> Row:
+    """An entry's one row. The sensor asks for those of every cell at each look, and few are new."""
+    try:
+        written = entry.file(relation).stat().st_mtime_ns
+    except FileNotFoundError:
+        return read_as(row_type, entry, relation)[0]
+    return cast(Row, _remembered(cast(type, row_type), entry, relation.name, written))
+
+
+@lru_cache(maxsize=16_384)
+def _remembered(row_type: type, entry: Entry, relation: str, _written: int) -> object:
+    return read_as(row_type, entry, relations()[relation])[0]
+
+
 def load_evaluation(workspace: Workspace, evaluation_id: str) -> Evaluation:
     return read_as(Evaluation, _entry(workspace, "evaluation", evaluation_id), EVALUATIONS)[0]
 
 
 def newest_first(workspace: Workspace, slot: str) -> Iterator[Evaluation]:
-    return (
-        read_as(Evaluation, each, EVALUATIONS)[0] for each in reversed(entries(workspace, "evaluation", slot))
-    )
+    found = entries(workspace, "evaluation", slot)
+    return (_record(Evaluation, each, EVALUATIONS) for each in reversed(found))
 
 
 def newest_evaluation(workspace: Workspace, slot: str) -> Evaluation | None:
@@ -57,7 +71,7 @@ def load_outcome(workspace: Workspace, evaluation_id: str) -> Outcome:
 
 def newest_scorecard(workspace: Workspace, evaluation_id: str) -> Scorecard | None:
     found = entries(workspace, "scorecard", evaluation_id)
-    return read_as(Scorecard, found[-1], SCORECARDS)[0] if found else None
+    return _record(Scorecard, found[-1], SCORECARDS) if found else None
 
 
 def scorecards_of(workspace: Workspace, evaluation_id: str) -> list[Scorecard]:

@@ -65,6 +65,11 @@ def read_rows(relation: Relation, path: Path) -> list[dict[str, Any]]:
         rows = pl.read_parquet(path, glob=False).to_dicts()
     except pl.exceptions.PolarsError as error:
         raise VulnbenchError(f"The log file {path} is damaged: {error}") from error
+    return restored(relation, rows)
+
+
+def restored(relation: Relation, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Gives each value its Python type again, in place."""
     for column in relation.columns:
         if rows and column.name in rows[0] and (restore := _RESTORE.get(column.type)):
             for row in rows:

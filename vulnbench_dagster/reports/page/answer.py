@@ -36,7 +36,7 @@ class Answer:
 
 def answer_of(board: Board, conditions: Conditions, dates: Dates) -> Answer:
     usable = [each for each in board.contenders if not _why_unusable(board, each)]
-    ranked = [each for each in usable if each in board.ranked]
+    ranked = [each for each in usable if board.rank(each)]
     models = _ranked_first(board, [each for each in usable if each.uses_model])
     scanners = _ranked_first(board, [each for each in usable if each.kind == "scanner"])
     # The best model is picked on these same cases, so the test is corrected for all that were tried.
@@ -101,7 +101,7 @@ def _left_out(board: Board, used: set[Contender]) -> Iterator[str]:
 
 def _ranked_first(board: Board, contenders: list[Contender]) -> list[Contender]:
     """A sample speaks for its kind only where no full run does."""
-    return [each for each in contenders if each in board.ranked] or contenders
+    return [each for each in contenders if board.rank(each)] or contenders
 
 
 def _named(contender: Contender) -> str:
@@ -142,7 +142,7 @@ def _best(board: Board, contenders: Sequence[Contender]) -> Iterator[str]:
     tests = against(best, others)
 
     def those(verdict: str | None) -> list[Contender]:
-        return [each.b for each in tests if (each.verdict if each.difference else None) == verdict]
+        return [each.b for each in tests if (each.verdict if each.is_testable else None) == verdict]
 
     def names(verdict: str | None) -> str:
         return figures.listed([each.name for each in those(verdict)])
@@ -174,15 +174,21 @@ def _in_general(tests: Sequence[Comparison], targets: int) -> str:
 def _cheapest(tied: Sequence[Contender], unfinished: Sequence[Contender]) -> Iterator[str]:
     """Of two that cost the same, the one with fewer tokens; then the one with the higher score."""
     known = {each: cost for each in tied if (cost := each.values["cost_usd"]) is not None}
-    if len(tied) > 1 and known:
+    if known and (unfinished or len(tied) > 1):
         pick = min(known, key=lambda each: (known[each], each.values["tokens"] or 0))
         among = "of these" if len(known) == len(tied) else "with a known cost"
+        among += " that finished as much" * bool(unfinished)
         yield f"Choose {pick.name}, the cheapest {among}, at {figures.dollars(known[pick])} a run."
         if unknown := [each.name for each in tied if each not in known]:
             yield f"No cost is known for {figures.listed(unknown)}."
         if unfinished:
-            names = figures.listed([each.name for each in unfinished])
-            yield f"That passes over {names}, which finished less."
+            yield f"That passes over {figures.listed(list(map(_with_cost, unfinished)))}."
+
+
+def _with_cost(contender: Contender) -> str:
+    cost = contender.values["cost_usd"]
+    price = "" if cost is None else f", {figures.dollars(cost)}"
+    return f"{contender.name} ({figures.share(contender.coverage)} finished{price})"
 
 
 def _triage(

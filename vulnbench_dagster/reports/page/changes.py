@@ -66,9 +66,10 @@ def releases_of(context: Context, board: Board, history: Sequence[Stored]) -> di
 def blinding_of(board: Board) -> list[Comparison]:
     """Each detector that ran both ways: unblinded as A, blinded as B."""
     twins: dict[str, dict[bool, Contender]] = defaultdict(dict)
+    alike = set(board.alike)
     for each in board.contenders:
         made = each.evaluation
-        if each.score and set(board.alike).issuperset(each.all_results):
+        if each.score and alike.issuperset(each.all_results):
             key = fingerprint(made.condition, made.model, made.variant_json | {"blind": None})
             twins[key][each.is_blinded] = each
     family: list[Comparison] = []

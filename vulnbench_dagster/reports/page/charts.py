@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
+from math import nan
 from string import ascii_lowercase
 from typing import Any
 
@@ -151,7 +152,8 @@ def _shares(axes: Axes, dots: Mapping[Contender, Dot], across: str, up: str) -> 
 
 def _place(axes: Axes, dot: Dot, x: Estimate, y: Estimate) -> None:
     face, ink = (dot.colour, "white") if dot.is_ranked else ("white", dot.colour)
-    axes.errorbar(x.value, y.value, _whiskers([y]), _whiskers([x]), color=dot.colour, linewidth=1)
+    cross = [x.low, x.high, nan, x.value, x.value], [y.value, y.value, nan, y.low, y.high]
+    axes.plot(*cross, color=dot.colour, linewidth=1)
     disc = {"boxstyle": "circle,pad=0.2", "facecolor": face, "edgecolor": dot.colour}
     axes.text(x.value, y.value, dot.letter, color=ink, weight="bold", ha="center", va="center", bbox=disc)
 
@@ -164,7 +166,9 @@ def _whiskers(estimates: Sequence[Estimate]) -> list[list[float]]:
 @contextmanager
 def _drawing(chart: Chart, across: str, up: str) -> Iterator[Axes]:
     with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=(4.2, 3.1), layout="constrained")
+        figure = Figure(figsize=(4.2, 3.1))
+        # Fixed margins, since a layout that finds them draws everything twice. Releases have slanted names.
+        figure.subplots_adjust(left=0.15, right=0.97, top=0.97, bottom=0.15 if across else 0.26)
         yield figure.add_subplot(xlabel=across, ylabel=up)
         drawn = io.StringIO()
         figure.savefig(

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain, zip_longest
 from typing import Any
 
 from vulnbench_dagster.core.findings import Finding
@@ -13,12 +14,11 @@ from vulnbench_dagster.reports.contenders import Contender
 from vulnbench_dagster.reports.grouping import contenders_of
 from vulnbench_dagster.reports.page.code import Code, Listing
 from vulnbench_dagster.reports.page.contents import Report
-from vulnbench_dagster.reports.page.mistakes import Mistake, Mistakes
+from vulnbench_dagster.reports.page.mistakes import Explanation, Mistake, Mistakes, replies_of
 from vulnbench_dagster.reports.standings import Standings
 from vulnbench_dagster.reports.stored import Stored
 
 _LONGEST_TEXT = 4000
-_LONGEST_REPLY = 8000
 
 
 class _Shared:
@@ -44,6 +44,7 @@ class Explorer:
     def __init__(self, report: Report, most: int) -> None:
         """At most `most` mistakes get their code, findings and replies. With 0, none is even listed."""
         self._report, self._most, self._shared = report, most, _Shared()
+        self._replies: dict[tuple[str, str], list[str]] = {}
         self._everyone = [each for each in contenders_of(report.results) if each.scored]
         self._names = {result: each.name for each in self._everyone for result in each.all_results}
 
@@ -62,7 +63,9 @@ class Explorer:
             return None
         explained = _fair_share([len(each.found) for each in made], self._most)
         tables = [table for each in self._report.sections for table in (each.standings, *each.members)]
-        runs = [self._run(each, explained) for each in made]
+        told = [[source.explain(mistake) for source, mistake, _ in each.found[:explained]] for each in made]
+        self._replies = replies_of(self._report.workspace, chain.from_iterable(told))
+        runs = list(map(self._run, made, told))
         return {
             "runs": runs,
             "tables": {table.board.title: self._table(table) for table in tables},
@@ -85,7 +88,7 @@ class Explorer:
             },
         }
 
-    def _run(self, made: _Made, explained: int) -> dict[str, Any]:
+    def _run(self, made: _Made, explanations: list[Explanation]) -> dict[str, Any]:
         first = made.repeats[0]
         evaluation = first.result.evaluation
         blinded = evaluation.variant_json.get("blind") and "The detector saw this code blinded."
@@ -107,15 +110,15 @@ class Explorer:
                         self._shared,
                         (mistake.file, mistake.cwe, mistake.match.label_id, mistake.match.category),
                     ),
-                    self._details(source, mistake) if number < explained else None,
+                    told and self._details(mistake, told),
                 ]
-                for number, (source, mistake, times) in enumerate(made.found)
+                for (_, mistake, times), told in zip_longest(made.found, explanations)
             ],
         }
 
-    def _details(self, source: Mistakes, mistake: Mistake) -> list[int]:
+    def _details(self, mistake: Mistake, told: Explanation) -> list[int]:
         """Each part is a kind, a heading and a body."""
-        label, told = mistake.label, source.explain(mistake)
+        label = mistake.label
         parts: list[tuple[str, str, Hashable]] = [("line", "Why it counts", mistake.match.reason)]
         if label and (words := _joined([label.title, label.description])):
             parts.append(("quote", "Label", words))
@@ -129,7 +132,9 @@ class Explorer:
             parts.append(("code", told.place, _listed(told.listing)))
         elif told.place:
             parts.append(("line", "Place", told.place))
-        parts += [("reply", "The model's reply", reply[:_LONGEST_REPLY]) for reply in told.replies]
+        parts += [
+            ("reply", "The model's reply", reply) for each in told.asked for reply in self._replies[each]
+        ]
         if told.was_opened:
             parts.append(("line", "Did an agent open the file?", told.was_opened))
         parts += [

@@ -1,12 +1,13 @@
 """How each detector does in each category."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
+from math import isnan, nan
 
 from vulnbench_dagster.reports.boards import Board
 from vulnbench_dagster.reports.contenders import Contender
-from vulnbench_dagster.stats.intervals import scores
-from vulnbench_dagster.stats.metrics import BY_CATEGORY
+from vulnbench_dagster.stats.metrics import BY_CATEGORY, evaluate
+from vulnbench_dagster.stats.resample import Tally
 
 MOST_CATEGORIES = 12
 
@@ -31,9 +32,10 @@ def heat_map_of(board: Board) -> HeatMap | None:
     metric, measure = ("youden_j", "TPR less FPR") if board.headline == BY_CATEGORY else ("recall", "Recall")
 
     def row(contender: Contender) -> list[float | None]:
-        items = defaultdict(list)
-        for item in contender.items:
-            items[item.category].append(item)
-        return [scores(items[name], metric)[0] if items[name] else None for name in shown]
+        if not contender.items:
+            return [None] * len(shown)
+        tally = Tally(contender.items, stratified=True)
+        values = dict(zip(tally.categories, evaluate(metric, tally.counts[0][:, None]).tolist(), strict=True))
+        return [None if isnan(value := values.get(name, nan)) else value for name in shown]
 
     return HeatMap(measure, shown, len(bugs) - len(shown), {each: row(each) for each in scored})

@@ -1,11 +1,14 @@
 """Each false positive and miss, with its code, its findings and the model's replies."""
 
+import json
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from vulnbench_dagster.core.findings import Finding, Unit
 from vulnbench_dagster.core.labels import Label
 from vulnbench_dagster.core.scorecard import Match
+from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.reports.page.code import Code, Listing
 from vulnbench_dagster.reports.page.transcripts import Transcripts
 from vulnbench_dagster.reports.stored import Stored
@@ -14,9 +17,10 @@ from vulnbench_dagster.store.query import query
 
 _MOST_FINDINGS = 5
 _REPLIES = """
-    SELECT used.unit, coalesce(call.reply, call.error, '')
-    FROM evaluation_calls used JOIN model_calls call USING (call_id)
-    WHERE used.evaluation_id = ? ORDER BY call.called_at
+    SELECT evaluation_id, used.unit, left(coalesce(call.reply, call.error, ''), 8000)
+    FROM (SELECT unnest(from_json(?, '[{"evaluation_id": "VARCHAR", "unit": "VARCHAR"}]'), recursive := true))
+    JOIN evaluation_calls used USING (evaluation_id, unit) JOIN model_calls call USING (call_id)
+    ORDER BY call.called_at
 """
 
 
@@ -43,12 +47,23 @@ class Explanation:
     findings: list[Finding]
     """The false alarm. For a miss, what was said at its place and did not count."""
     listing: Listing | None
-    replies: list[str]
+    asked: list[tuple[str, str]]
+    """Each evaluation and unit whose replies bear on it."""
     trouble: Unit | None
     transcripts: dict[str, str]
     """By unit. An agent's replies are in these."""
     was_opened: str | None
     """Whether an agent opened the file."""
+
+
+def replies_of(workspace: Workspace, told: Iterable[Explanation]) -> dict[tuple[str, str], list[str]]:
+    """By evaluation and unit, in one query."""
+    replies = defaultdict(list)
+    if asked := {pair for each in told for pair in each.asked}:
+        wanted = json.dumps([{"evaluation_id": id, "unit": unit} for id, unit in asked])
+        for id, unit, reply in query(workspace, _REPLIES, [wanted]).rows:
+            replies[id, unit].append(reply)
+    return replies
 
 
 class Mistakes:
@@ -69,12 +84,9 @@ class Mistakes:
         for match in result.matches:
             if match.finding_index is not None:
                 self._on_label[match.label_id].append(match.finding_index)
-        self._replies = defaultdict(list)
         has_agents = "agents" in result.evaluation.trace
         self._transcripts = Transcripts(result.workspace, result.evaluation) if has_agents else None
-        if result.evaluation.n_calls and not has_agents:
-            for unit, reply in query(result.workspace, _REPLIES, [result.evaluation.evaluation_id]).rows:
-                self._replies[unit].append(reply)
+        self._has_replies = result.evaluation.n_calls and not has_agents
         matches = as_counted(result.matches, result.scorecard.family)
         self.found = [self._placed(each) for each in matches if each.outcome in ("FP", "FN")]
 
@@ -98,7 +110,7 @@ class Mistakes:
             " ".join(filter(None, [where, spot.method, spot.url, spot.contract, spot.function])),
             findings,
             self._code.listing(file, spot.line, spot.end_line) if file else None,
-            [reply for unit in units for reply in self._replies[unit]],
+            [(self.result.evaluation.evaluation_id, unit) for unit in units if self._has_replies],
             next((self._troubles[unit] for unit in units if unit in self._troubles), None),
             self._transcripts.of(units) if self._transcripts else {},
             self._transcripts.was_opened(file) if self._transcripts and file else None,

@@ -82,6 +82,12 @@ def test_an_app_that_nearly_half_met_joins_the_pool(workspace, tmp_path):
     assert pooled == [(3, 1)] * 2 + [(3, pytest.approx(2 / 3))] * 3
 
 
+def test_a_pool_credits_published_results(workspace, tmp_path):
+    for app in (make_app(tmp_path, name, 2) for name in ("first", "second")):
+        made_up(workspace, app, "tool", [1], trace={"credit": "Imported from a benchmark."})
+    assert Workspace().leaderboard().tables[-1].notes == ["Imported from a benchmark."]
+
+
 def test_repeats_give_one_mean_everywhere(workspace, app):
     for repeat, cases in enumerate([REAL, REAL[:5], None], 1):
         made_up(workspace, app, "agent", cases, model="m", repeat=repeat)

@@ -187,6 +187,9 @@ def _marks(board: Board, contender: Contender, dates: Dates) -> Iterator[str]:
 def _notes(board: Board, rows: Sequence[Row], dates: Dates) -> Iterator[str]:
     splits = {row.contender: row.split for row in rows if row.contender}
     shown = list(splits)
+    if board.members:  # a single target's are among its results' notes
+        credits = (result.evaluation.trace.get("credit") for each in shown for result in each.all_results)
+        yield from dict.fromkeys(filter(None, credits))
     if any(len(tier) > 1 for tier in board.tiers):
         yield "= marks a tie: a paired test cannot tell the first of these from the last."
     if any(each.score and each not in board.ranked for each in shown):

@@ -68,6 +68,8 @@ def test_a_tool_that_has_changed_since_runs_again(tally, workspace):
 
 
 def test_the_sensor_spends_nothing_on_a_cell_whose_defaults_have_changed(tally, workspace, provider):
+    targets = workspace.partitions / "targets.toml"
+    targets.write_text(targets.read_text().partition("[kiln]")[0])
     (workspace.partitions / "conditions.toml").write_text('enabled = ["B3"]')
     (workspace.partitions / "models.toml").write_text('["local:one"]\ntemperature = 0.5')
     assert [each.state for each in vb.Workspace().status()] == ["stale"]

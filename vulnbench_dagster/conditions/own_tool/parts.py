@@ -70,7 +70,7 @@ def code_of(parts: Iterable[Path]) -> str:
 
 def package_version(parts: Iterable[Path]) -> str | None:
     package = next(filter(None, map(_package_of, parts)), None)
-    return package and str(json.loads(package.read_bytes()).get("version"))
+    return str(json.loads(package.read_bytes()).get("version")) if package else None
 
 
 def _package_of(program: Path) -> Path | None:

@@ -3,8 +3,10 @@ import pytest
 from tests.support.browser import browser_page
 from tests.support.commands import vulnbench
 from tests.support.made_up import made_up, make_app
+from tests.support.pairs import BUG, FIX, declare_scanners, pairs_target, plain_fix
 from tests.support.results import flagging
 from tests.support.studies import ONE, REAL, reviewing, whole_study
+from tests.support.suites import run_cell
 
 PLANTED = (
     "\"'></pre></blockquote></style></svg><script>window.planted = 1</script>"
@@ -121,3 +123,15 @@ def test_no_mistakes_means_no_code(workspace, suite, opened):
     flagging(workspace, suite, "tool", [2], message="a secret")
     page, _ = opened("--mistakes", 0)
     assert not any(text in page.content() for text in ("a secret", "db.execute", "case_002"))
+
+
+def test_a_mistake_on_a_pair_shows_both_verdicts_and_the_fix(workspace, tmp_path, opened):
+    declare_scanners(workspace, sink="db.execute")
+    run_cell(workspace, pairs_target(tmp_path, plain_fix(tmp_path / "a")), "sink")
+    page, _ = opened()
+    page.locator(".mistake").click()
+    told = page.locator(".explained").inner_text()
+    assert "Vulnerable side right: flagged before the fix" in told
+    assert "Fixed side wrong: still flagged after the fix" in told
+    changed = [page.locator(f".diff {tag}").inner_text().strip() for tag in ("del", "mark")]
+    assert changed == [f"-    return {BUG}", f"+    return {FIX}"]

@@ -14,6 +14,7 @@ from vulnbench_dagster.reports.contenders import Contender
 from vulnbench_dagster.reports.grouping import contenders_of
 from vulnbench_dagster.reports.page.code import Code, Listing
 from vulnbench_dagster.reports.page.contents import Report
+from vulnbench_dagster.reports.page.fixes import pair_parts
 from vulnbench_dagster.reports.page.mistakes import Explanation, Mistake, Mistakes, replies_of
 from vulnbench_dagster.reports.standings import Standings
 from vulnbench_dagster.reports.stored import Stored
@@ -110,17 +111,19 @@ class Explorer:
                         self._shared,
                         (mistake.file, mistake.cwe, mistake.match.label_id, mistake.match.category),
                     ),
-                    told and self._details(mistake, told),
+                    told and self._details(source.result, mistake, told),
                 ]
-                for (_, mistake, times), told in zip_longest(made.found, explanations)
+                for (source, mistake, times), told in zip_longest(made.found, explanations)
             ],
         }
 
-    def _details(self, mistake: Mistake, told: Explanation) -> list[int]:
+    def _details(self, result: Stored, mistake: Mistake, told: Explanation) -> list[int]:
         """Each part is a kind, a heading and a body."""
         label = mistake.label
         parts: list[tuple[str, str, Hashable]] = [("line", "Why it counts", mistake.match.reason)]
-        if label and (words := _joined([label.title, label.description])):
+        if label and result.scorecard.family == "pairs":
+            parts = pair_parts(result, label)
+        elif label and (words := _joined([label.title, label.description])):
             parts.append(("quote", "Label", words))
         if told.trouble:
             parts.append(("line", f"Its unit ended {told.trouble.status}", told.trouble.reason or ""))

@@ -123,6 +123,11 @@ function listing([first, from, to, text]) {
   return element("div", "code", element("pre", "", lines.map((_, n) => first + n).join("\n")), element("pre", "", ...marked));
 }
 
+function diff(text) {
+  const kindOf = line => (line.startsWith("--- ") ? "b" : { "+": "mark", "-": "del" }[line[0]] ?? "span");
+  return element("blockquote", "reply diff", ...text.split("\n").map(line => element(kindOf(line), "", `${line}\n`)));
+}
+
 function explained(row) {
   const head = element("p", "quiet", [row.detector, row.label, row.run.note].filter(Boolean).join(" · "));
   if (!row.details) return [head, element("p", "quiet", "Raise --mistakes to see its code, findings and replies.")];
@@ -132,6 +137,7 @@ function explained(row) {
 function part([kind, heading, body]) {
   const title = element("b", "", heading);
   if (kind === "line") return element("p", "", title, ` ${body}`);
+  if (kind === "diff") return [element("p", "", title), diff(body)];
   if (kind === "fold") return element("details", "", element("summary", "", title), element("blockquote", "reply", body));
   return [element("p", "", title), kind === "code" ? listing(body) : element("blockquote", kind, body)];
 }

@@ -74,7 +74,7 @@ class Visit:
     def finds_the_stopped_cell_failed(self):
         [run] = self.runs(PAID)
         assert re.fullmatch(r"\$[\d.]+", run.tags["vulnbench/expected_cost"])
-        self.sees(f"runs/{run.run_id}?logs=query%3Acoverage", "It stopped at 25% coverage")
+        self.sees(f"runs/{run.run_id}?logs=type%3ASTEP_FAILURE", "It stopped at 25% coverage")
         assert colour(self.workspace, "scorecard/B3", f"{PAID}|suite") == "FAILED"
         assert sql("SELECT status FROM leaderboard WHERE model = ?", PAID) == [("incomplete",)]
 

@@ -112,7 +112,7 @@ def _read(process: subprocess.CompletedProcess[str], view: View) -> Report:
         raise ScanRefused(f"Semgrep could not scan: {' '.join(causes[:3]) or last_words(process)}")
     if idle := sum(error["level"] == "info" and "rule_id" in error for error in errors):
         report.notes.append(f"{idle} rule(s) did not run: they need a newer Semgrep, or its paid engine.")
-    # Semgrep's own limit on one function, which minified code always meets. No rerun would mend it.
+    # Semgrep's own limit on one function, which long or minified code meets. Its errors omit these.
     cut_short = output.fields.get("time", {}).get("fixpoint_timeouts", ())
     if files := {each["location"]["path"] for each in cut_short if "location" in each}:
         report.notes.append(

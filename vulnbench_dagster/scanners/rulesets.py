@@ -59,7 +59,8 @@ def _rules_in(text: str) -> list[tuple[str, Any]]:
     import yaml
 
     try:
-        [(key, rules)] = yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)).value
+        document: Any = yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        [(key, rules)] = document.value
         ids = [{name.value: value.value for name, value in rule.value}["id"] for rule in rules.value]
         return list(zip(map(str, ids), rules.value, strict=True)) if key.value == "rules" else []
     except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError):

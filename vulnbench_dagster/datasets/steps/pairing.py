@@ -62,7 +62,7 @@ class Pairing(Step):
 
     def run(self, workspace: Workspace, progress: Progress) -> Summary:
         """Of several sets, one that fails costs only itself."""
-        lines, rows, problems = [], [], {}
+        lines, rows, problems = [], list[tuple[str, ...]](), {}
         for name, choice in self._choices(workspace).items():
             try:
                 with workspace.lock("advisories"):

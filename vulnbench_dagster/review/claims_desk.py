@@ -125,14 +125,15 @@ class ClaimsDesk(Desk[Verdict]):
             remarks=[
                 cards.remark(each, each in state.holding) for each in filter(None, [standing, *case.earlier])
             ],
-            answer=standing
-            and Answer(
+            answer=Answer(
                 verdict=standing.verdict,
                 note=standing.note,
                 line=spot.line or None,
                 cwe=spot.cwe,
                 version=version_of(standing),
-            ),
+            )
+            if standing
+            else None,
             same_bug=cards.nearest_bug(spot, state.real_in[spot.place]),
         )
 

@@ -51,7 +51,8 @@ class Pool:
 
     @classmethod
     def of(cls, members: Sequence[Member], labels: Sequence[Label]) -> "Pool":
-        flagged, unsettled = defaultdict(Counter[Member]), defaultdict(set)
+        flagged: dict[str, Counter[Member]] = defaultdict(Counter)
+        unsettled = defaultdict(set)
         for member in members:
             settled = decided(member.findings, labels)
             for spot in member.findings:

@@ -56,8 +56,9 @@ class MatchesDesk(Desk[Decided]):
             words=[printable(f"{name.capitalize()}: {value}") for name, value in fields.items()],
             reference=printable("\n\n".join(filter(None, [pair.truth.title, pair.truth.description]))),
             remarks=[printable(f"{standing.by} decided: {said}.")] if standing else [],
-            answer=standing
-            and Answer(verdict=standing.verdict, note=standing.note, version=version_of(standing)),
+            answer=Answer(verdict=standing.verdict, note=standing.note, version=version_of(standing))
+            if standing
+            else None,
         )
 
     def decide(self, answer: Answer) -> str:

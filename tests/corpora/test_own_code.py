@@ -30,6 +30,9 @@ FOREIGN = {
     "local_settings.py": "PASSWORD = 'FOREIGN'\n",
     "web/built/bundle.js": "FOREIGN()\n",
     "secrets.properties": "password=FOREIGN\n",
+    "web/chart.min.js": "FOREIGN()\n",
+    "static/grid.js": "/*!\n * Grid v4.5.3\n * Licensed under MIT\n */\nFOREIGN()\n",
+    "static/loader.js": "(function(){FOREIGN()})();" * 30,
 }
 IGNORES = {".gitignore": "local_settings.py\nsecrets.*\n", "web/.gitignore": "built/\n"}
 NOTEBOOK = {
@@ -66,6 +69,7 @@ def test_the_model_server_sees_all_own_code_and_nothing_else(shop, provider):
     said = " ".join(vulnbench("run", *flags, "local:one", "--dry-run").err.split())
     assert "(ignored by git): local_settings.py, web/built/." in said
     assert "4 source file(s) left out (installed packages): env/, layer/six.py, vendor/." in said
+    assert "a copy of a library): static/grid.js, static/loader.js, web/chart.min.js." in said
     assert "(vulnbench's own files): web/last week.html." in said
 
     vulnbench("run", *flags, "local:one")
@@ -105,6 +109,36 @@ def test_include_brings_back_only_what_it_spells_out(shop):
     assert files("*.py") == SHOP.keys()
     brought = files("*.py", "local_settings.py", "vendor/monolog/*", "labels.toml") - SHOP.keys()
     assert brought == {"local_settings.py", "vendor/monolog/Logger.php"}
+
+
+def test_include_brings_back_a_script(shop):
+    files = load_corpus(shop.model_copy(update={"include": ("*", "static/grid.js")})).files
+    assert set(files) - set(load_corpus(shop).files) == {"static/grid.js"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("static/admin.js", "/* Copyright 2024 Shop. Apache License, Version 2.0 */\nrun()\n"),
+        ("static/cart.js", "/*! The cart. Needs jQuery 3.5.1 */\nrun()\n"),
+        ("static/logo.js", f"function show() {{}}\nconst logo = '{'A' * 9000}'\n"),
+        ("lib/index.js", "/*! shop v1.0.0 | MIT */\nrun()\n"),
+    ],
+)
+def test_a_script_of_ones_own_stays(shop, path, text):
+    write_files(shop.source, {path: text})
+    assert path in load_corpus(shop).files
+
+
+def test_a_labelled_file_stays_or_is_named(shop):
+    shop.ground_truth.write_text(
+        '[[label]]\nid = "a"\ncwes = [79]\nlocation = "static/grid.js:5"\n'
+        'also = ["web/chart.min.js:1", "layer/six.py:1"]\n'
+        '[[label]]\nid = "b"\ncwes = [798]\nlocation = "local_settings.py"\nvulnerable = false\n'
+    )
+    corpus = load_corpus(shop)
+    assert set(corpus.files) & FOREIGN.keys() == {"static/grid.js", "web/chart.min.js", "layer/six.py"}
+    assert "1 labelled file(s) are left out, such as local_settings.py (ignored by git)" in corpus.caveats[0]
 
 
 @pytest.mark.parametrize("blind", [False, True])

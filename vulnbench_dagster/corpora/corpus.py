@@ -14,7 +14,7 @@ from vulnbench_dagster.core.progress import Progress
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.base import LabelFormat
-from vulnbench_dagster.corpora.drift import check_unmoved
+from vulnbench_dagster.corpora.drift import check_unmoved, labelled_files
 from vulnbench_dagster.corpora.labels import read_labels
 from vulnbench_dagster.corpora.own_code import companions, left_out
 from vulnbench_dagster.corpora.tree import content_hash, is_wanted, list_files
@@ -106,7 +106,8 @@ def load_corpus(
     all_files = list_files(root)
     placed = {} if label_format.grows else label_format.place(truth, all_files)
     label_format.check(truth, root, all_files, placed)
-    foreign = left_out(target, root, all_files, set(placed.values()), workspace)
+    labelled = {*placed.values(), *labelled_files(truth, all_files)}
+    foreign = left_out(target, root, all_files, () if label_format.grows else labelled, workspace)
 
     def examined(paths: Sequence[str]) -> list[str]:
         chosen = label_format.select(truth, paths)
@@ -118,7 +119,7 @@ def load_corpus(
     needed = (lambda _: files) if label_format.allows_subset else examined
     unchecked = check_unmoved(target, truth, root, all_files, needed)
     unseen = None if label_format.allows_subset else _unseen_bugs(truth, placed, set(files))
-    caveats = tuple(filter(None, [unchecked, unseen]))
+    caveats = tuple(filter(None, [unchecked, unseen, _labelled_but_left_out(labelled, foreign)]))
     return Corpus(target, label_format, truth, root, tuple(all_files), tuple(files), placed, caveats, foreign)
 
 
@@ -131,6 +132,16 @@ def _of_pairs(target: Target, label_format: LabelFormat, truth: GroundTruth, pai
     if caveats:
         caveats += (f"`vulnbench targets add {target.name}` tries what is left out again, and says why.",)
     return Corpus(target, label_format, truth, pairs.root, files, files, placed, caveats, sides=pairs.sides)
+
+
+def _labelled_but_left_out(labelled: set[str], foreign: Mapping[str, tuple[str, str]]) -> str | None:
+    """A decoy there is never flagged, which would read as a careful detector."""
+    if lost := sorted(labelled.intersection(foreign)):
+        return (
+            f"{len(lost)} labelled file(s) are left out, such as {lost[0]} ({foreign[lost[0]][0]}). "
+            "To bring one back, name it in the target's include, beside '*'."
+        )
+    return None
 
 
 def _unseen_bugs(truth: GroundTruth, placed: Mapping[str, str], examined: Collection[str]) -> str | None:

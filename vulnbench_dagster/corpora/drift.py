@@ -22,13 +22,12 @@ def check_unmoved(
     Raises `BadInput` when it has moved. Returns a caveat when that cannot be told.
     """
     commit = target.commit or truth.details.get("commit")
-    index = PathIndex(files)
     if checksums := truth.details.get("checksums"):
-        _refuse(_not_as_hashed(root, index, checksums), root, commit)
+        _refuse(_not_as_hashed(root, PathIndex(files), checksums), root, commit)
         return None
     if not commit:
         return None
-    labelled = {path for file in _labelled_files(truth) if (path := index.resolve(file))}
+    labelled = labelled_files(truth, files)
     try:
         if not head(root):
             return "The source is no git checkout, so it was not checked against the commit of its labels."
@@ -55,9 +54,11 @@ def _refuse(moved: Collection[str], root: Path, commit: str | None) -> None:
         )
 
 
-def _labelled_files(truth: GroundTruth) -> set[str]:
+def labelled_files(truth: GroundTruth, files: Collection[str]) -> set[str]:
+    """Those of `files` that a label names, as its own place or as another where a finding counts."""
     others = (place["file"] for label in truth.labels for place in label.details.get("also_at", ()))
-    return {*others, *(label.file for label in truth.labels if label.file)}
+    named, index = {*others, *(label.file for label in truth.labels if label.file)}, PathIndex(files)
+    return {path for file in named if (path := index.resolve(file))}
 
 
 def _not_as_hashed(root: Path, index: PathIndex, checksums: Mapping[str, str]) -> set[str]:

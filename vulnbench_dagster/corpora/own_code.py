@@ -13,10 +13,12 @@ from vulnbench_dagster.core.source import language_of, read_source
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import BUNDLED, Workspace
 from vulnbench_dagster.corpora.checkout import CheckoutFailed, ignored_in
+from vulnbench_dagster.corpora.web_libraries import is_web_library
 from vulnbench_dagster.places.paths import stem
 
 IGNORED = "ignored by git"
 INSTALLED = "installed packages"
+LIBRARY = "minified, or a copy of a library"
 OURS = "vulnbench's own files"
 LABELS = "the labels"
 
@@ -49,12 +51,17 @@ def left_out(
     reasons |= dict.fromkeys(_inside(root, target.ground_truth), LABELS)
     found = {}
     for path in files:
-        for name in filter(reasons.__contains__, _names(path)):
+        named = [name for name in _names(path) if name in reasons]
+        for name in named:
             why = reasons[name]
             is_kept = _is_asked_for(target, path, name) if why in (IGNORED, INSTALLED) else False
-            if not (is_kept or (why != IGNORED and name != path and path in labelled)):
+            is_kept |= path in labelled and (why == INSTALLED or (why != IGNORED and name != path))
+            if not is_kept:
                 found[path] = (why, name)
                 break
+        is_chosen = path in labelled or any(_is_asked_for(target, path, name) for name in (*named, path))
+        if not (path in found or is_chosen) and is_web_library(root, path):
+            found[path] = (LIBRARY, path)
     own = set(files).difference(found)
     for path in sorted(own):
         # A link must not bring in what is left out or hidden. One that leaves the tree costs its unit.

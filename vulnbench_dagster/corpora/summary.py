@@ -5,7 +5,7 @@ from collections import defaultdict
 from vulnbench_dagster.core.labels import GroundTruth
 from vulnbench_dagster.core.source import language_of
 from vulnbench_dagster.corpora.corpus import Corpus
-from vulnbench_dagster.corpora.own_code import IGNORED, INSTALLED
+from vulnbench_dagster.corpora.own_code import IGNORED, INSTALLED, LIBRARY
 from vulnbench_dagster.corpora.tree import is_wanted
 
 
@@ -40,7 +40,7 @@ def omissions(corpus: Corpus) -> list[str]:
         distinct = sorted(set(found))
         more = f" and {len(distinct) - 5} more" if len(distinct) > 5 else ""
         lines.append(f"{len(found)} source file(s) left out ({why}): {', '.join(distinct[:5])}{more}.")
-    if names.keys() & {IGNORED, INSTALLED}:
+    if names.keys() & {IGNORED, INSTALLED, LIBRARY}:
         lines.append("To bring a file back, name it in the target's include, beside '*'.")
     return lines
 

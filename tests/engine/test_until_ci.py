@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.stats.worlds import SEMGREP, at_rates, grown, truth
-from tests.support.commands import sql
+from tests.support.commands import sql, vulnbench
 from tests.support.needs import shared_data
 from tests.support.provider import found
 from tests.support.results import imported, written
@@ -54,6 +54,28 @@ def test_stopping_early_keeps_the_coverage(world):
     print(f"--until-ci 0.05: {share:.1%}, after {min(sizes)} to {max(sizes)} cases")
     assert 0.93 <= share <= 0.975
     assert max(sizes) <= 2740 / 4
+
+
+def test_every_table_weighs_an_uneven_sample(provider, tmp_path):
+    """sqli has 180 real and 10 safe cases, all flagged. cmdi has 10 of each, none flagged."""
+    suite = make_suite(tmp_path / "suite", 210)
+    kinds = ["sqli,true,89"] * 180 + ["sqli,false,89", "cmdi,true,78", "cmdi,false,78"] * 10
+    header = suite.labels.read_text().splitlines()[0]
+    suite.labels.write_text("\n".join([header, *(f"case_{n:03},{kind}" for n, kind in enumerate(kinds, 1))]))
+    provider.script = lambda asked: {"findings": [found(89)]}
+    sampling = ["--sample", 12, "--config", '{"sample_evenly": true}']
+    flags = ["--condition", "B3", "--model", MODEL, "local:two", "--repeats", 2, "--no-blind", *sampling]
+    vulnbench("run", *suite.flags, *flags)
+
+    rows, shown = written(tmp_path, "leaderboard")
+    rows += written(tmp_path, "combine", MODEL, "local:two")[0] + written(tmp_path, "sweep", MODEL)[0][:1]
+    for row in rows:
+        assert row["metrics"]["tp"] < 180
+        assert [row["metrics"][name] for name in ("precision", "recall", "f1")] == pytest.approx(
+            [18 / 19] * 3
+        )
+    everything = next(line for line in shown.out.splitlines() if "flag everything" in line)
+    assert {"0.905", "0.950"} <= set(everything.split())
 
 
 def test_repeats_show_their_spread(provider, tmp_path):

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 
+from vulnbench_dagster.core.evaluation import Evaluation
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.corpora.corpus import Corpus
 
+_EVEN_FAMILY = "owasp"
 Strata = dict[tuple[str, bool] | None, list[str]]
 """Files by their label's category, and whether it is real. Those with no label are under None."""
 
@@ -37,7 +39,13 @@ def sample(corpus: Corpus, size: int, seed: int, *, evenly: bool = False) -> tup
 
 def weighs_evenly(corpus: Corpus) -> bool:
     """Whether its strata weigh the same in its score. A small one then tells as much as a large one."""
-    return corpus.truth.family == "owasp"
+    return corpus.truth.family == _EVEN_FAMILY
+
+
+def is_uneven(evaluation: Evaluation, family: str) -> bool:
+    """Whether its sample holds the strata out of proportion, so that its cases must be weighed."""
+    is_allocated = bool(evaluation.variant_json.keys() & {"until_ci", "sample_evenly"})
+    return evaluation.is_sample and is_allocated and family == _EVEN_FAMILY
 
 
 def _draw(seed: int, path: str) -> tuple[str, str]:

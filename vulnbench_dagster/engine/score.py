@@ -9,7 +9,7 @@ from vulnbench_dagster.core.evaluation import Evaluation, now
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.core.labels import GroundTruth
 from vulnbench_dagster.core.scorecard import Match, Result, Scorecard
-from vulnbench_dagster.corpora.sampling import weighs_evenly
+from vulnbench_dagster.corpora.sampling import is_uneven
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.proven import proof_statuses, with_proofs
 from vulnbench_dagster.engine.status import current_scorecard
@@ -109,9 +109,8 @@ def with_intervals(
     context: Context, evaluation: Evaluation, scored: Scored
 ) -> tuple[Scored, dict[str, list[float]]]:
     """A sample that is out of proportion stands in for the whole suite, so its ratios are about that."""
-    whole = (corpus := context.corpus(evaluation.target)).truth
-    is_allocated = evaluation.variant_json.keys() & {"until_ci", "sample_evenly"}
-    if not (evaluation.is_sample and is_allocated and weighs_evenly(corpus)):
+    whole = context.corpus(evaluation.target).truth
+    if not is_uneven(evaluation, whole.family):
         return scored, intervals_of(scored.matches, scored.metrics, whole.family)
     ratios, intervals = for_whole_suite(scored.matches, whole.labels)
     note = "The counts are those of the sample. The ratios weigh each category as the whole suite does."

@@ -8,10 +8,12 @@ from typing import Any
 
 from vulnbench_dagster.core.evaluation import DetectorKind, Evaluation
 from vulnbench_dagster.core.scorecard import Scorecard
+from vulnbench_dagster.corpora.sampling import is_uneven
 from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.stored import Stored
 from vulnbench_dagster.reports.unfinished import Unfinished
-from vulnbench_dagster.stats.intervals import Estimate, estimate, is_clustered, scores
+from vulnbench_dagster.stats.allocation import estimate_weighed, weighed
+from vulnbench_dagster.stats.intervals import Estimate, is_clustered, scores
 from vulnbench_dagster.stats.items import Item, Run, line_up
 from vulnbench_dagster.stats.metrics import BY_CATEGORY, NAMES
 
@@ -129,6 +131,15 @@ class Contender:
         return any(each.evaluation.is_sample for each in self.all_results)
 
     @property
+    def cases(self) -> tuple[float, float]:
+        """The real and the safe cases that its ratios are about."""
+        if any(is_uneven(each.evaluation, each.scorecard.family) for each in self.all_results):
+            real = sum(item.weight for item in self.items if item.kind == "real")
+            return real, sum(item.weight for item in self.items) - real
+        tp, fp, fn, tn = (self.values[name] or 0 for name in ("tp", "fp", "fn", "tn"))
+        return tp + fn, fp + tn
+
+    @property
     def has_mock_judge(self) -> bool:
         judges = (each.scorecard.scoring.get("judge", "") for each in self.all_results)
         return any(spec.partition(":")[0] == "mock" for spec in judges)
@@ -165,7 +176,7 @@ class Contender:
             return {name: Estimate(card.metrics[name], *ends) for name, ends in card.intervals.items()}
         cards = [each.scorecard for each in self.all_results]
         defined = [name for name in NAMES if any(card.metrics.get(name) is not None for card in cards)]
-        found = estimate(self.items, defined)
+        found = estimate_weighed(self.items, defined)
         headline = self.scorecard.headline
         if len(self.targets) == 1 and headline in found:
             # The mean of the repeats' scores, as in SQL. The score of their mean counts is a little off it.
@@ -254,11 +265,20 @@ class Contender:
 def lined_up(contenders: Sequence[Contender]) -> list[Item]:
     """The items of the targets, and of the files in them, that all were given. Unfinished ones are missed."""
     items = {
-        target: line_up(*(each.runs(target, _shared_scope(contenders, target)) for each in contenders))
+        target: standing_for_suite(
+            line_up(*(each.runs(target, _shared_scope(contenders, target)) for each in contenders)),
+            [result for each in contenders for result in each.scored.get(target, ())],
+        )
         for target in contenders[0].targets
         if all(target in each.targets for each in contenders)
     }
     return pooled(items, contenders[0].scorecard.headline)
+
+
+def standing_for_suite(items: list[Item], results: Sequence[Stored]) -> list[Item]:
+    """The items of these results on one target, weighed if any of them is an uneven sample."""
+    uneven = next((each for each in results if is_uneven(each.evaluation, each.scorecard.family)), None)
+    return weighed(items, uneven.labels) if uneven else items
 
 
 def finished_by_all(contenders: Sequence[Contender]) -> list[Item]:
@@ -295,6 +315,7 @@ def pooled(items: dict[str, list[Item]], headline: str) -> list[Item]:
             target,
             item.label_id,
             f"{target}: {item.cluster}" if by_case else None,
+            item.weight,
         )
         for target, own in items.items()
         for by_case in [is_clustered(own)]

@@ -11,8 +11,9 @@ from vulnbench_dagster.core.scorecard import Scorecard
 from vulnbench_dagster.reports.contenders import Contender, lined_up
 from vulnbench_dagster.reports.standings import Row, cells_of
 from vulnbench_dagster.scoring.families import families
+from vulnbench_dagster.stats.allocation import estimate_weighed
 from vulnbench_dagster.stats.ensembles import vote
-from vulnbench_dagster.stats.intervals import Estimate, estimate
+from vulnbench_dagster.stats.intervals import Estimate
 from vulnbench_dagster.stats.items import Item
 from vulnbench_dagster.stats.metrics import NAMES
 from vulnbench_dagster.stats.resample import Tally
@@ -39,9 +40,8 @@ class Trial:
             for each in NAMES
             if each in like.metrics and (has_safe or each not in ("fpr", "youden_j", "mcc"))
         ]
-        return cls(
-            name, like, dict(zip(("tp", "fp", "fn", "tn"), counts, strict=True)), estimate(items, wanted)
-        )
+        named = dict(zip(("tp", "fp", "fn", "tn"), counts, strict=True))
+        return cls(name, like, named, estimate_weighed(items, wanted))
 
     @property
     def metrics(self) -> dict[str, float]:

@@ -158,8 +158,9 @@ def _baselines(board: Board) -> Iterator[Row]:
     if board.headline in _ZERO_WITHOUT_SKILL and real + (safe := fp + tn):
         # A sample in which no category has both kinds of case has no score, whatever is flagged.
         score = None if first.value is None else 0
-        everything |= {"fp": safe, "tn": 0, "precision": real / (real + safe), board.headline: score}
-        everything |= {"f1": 2 * real / (2 * real + safe), "fpr": 1 if safe else None}
+        precision = first.cases[0] / sum(first.cases)
+        everything |= {"fp": safe, "tn": 0, "precision": precision, board.headline: score}
+        everything |= {"f1": 2 * precision / (1 + precision), "fpr": 1 if safe else None}
         nothing |= {"tn": safe, "f1": 0 if real else None, "fpr": 0 if safe else None, board.headline: score}
         if first.values["findings_other_class"] is not None:
             everything["findings_other_class"] = nothing["findings_other_class"] = 0

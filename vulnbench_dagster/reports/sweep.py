@@ -6,7 +6,7 @@ from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.score import task_of
-from vulnbench_dagster.reports.contenders import Contender, pooled
+from vulnbench_dagster.reports.contenders import Contender, pooled, standing_for_suite
 from vulnbench_dagster.reports.experiments import Trial, refuse_judged, thresholds_of
 from vulnbench_dagster.reports.stored import Stored
 from vulnbench_dagster.scoring.base import Task
@@ -31,7 +31,10 @@ def sweep(contender: Contender) -> dict[float | None, Trial]:
         return Run(context.family(target).score(replace(task, findings=kept)).matches, kept)
 
     def trial(least: float | None) -> Trial:
-        items = {target: line_up([run(target, task, least) for task in tasks[target]]) for target in tasks}
+        items = {
+            target: standing_for_suite(line_up([run(target, task, least) for task in tasks[target]]), repeats)
+            for target, repeats in contender.scored.items()
+        }
         return Trial.of("any" if least is None else f"at least {least:g}", pooled(items, card.headline), card)
 
     return {least: trial(least) for least in (None, *thresholds_of(contender))}

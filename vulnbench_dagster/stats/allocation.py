@@ -6,13 +6,16 @@ ones first.
 
 import heapq
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
 
-from vulnbench_dagster.stats.intervals import Estimate, Z
-from vulnbench_dagster.stats.metrics import Array, bounds, evaluate
+from vulnbench_dagster.core.labels import Label
+from vulnbench_dagster.stats.intervals import Estimate, Z, estimate
+from vulnbench_dagster.stats.items import Item
+from vulnbench_dagster.stats.metrics import NAMES, Array, bounds, evaluate
 
 T = TypeVar("T", float, Array)
 
@@ -44,6 +47,30 @@ def allocated(
         if sizes[index] < available[index]:
             heapq.heappush(offers, offer(index))
     return sizes
+
+
+def weighed(items: Sequence[Item], suite: Sequence[Label]) -> list[Item]:
+    """The cases of a sample, each standing for its share of its stratum in the suite."""
+    available = Counter((each.category, "real" if each.vulnerable else "safe") for each in suite)
+    taken = Counter((item.category, item.kind) for item in items)
+    return [
+        item._replace(weight=available[item.category, item.kind] / taken[item.category, item.kind])
+        for item in items
+    ]
+
+
+def estimate_weighed(items: Sequence[Item], metrics: Iterable[str]) -> dict[str, Estimate]:
+    """As `estimate`, but for the whole suite where items stand for more than themselves."""
+    if all(item.weight == 1 for item in items):
+        return estimate(items, metrics)
+    rows = {name: row for row, name in enumerate(dict.fromkeys(item.category for item in items))}
+    flagged, taken, available = np.zeros((3, len(rows), 2))
+    for item in items:
+        stratum = rows[item.category], int(item.kind != "real")
+        flagged[stratum] += item.flags[0]
+        taken[stratum] += 1
+        available[stratum] += item.weight
+    return of_whole(flagged, taken, available.round(), (name for name in metrics if name in NAMES))
 
 
 def of_whole(flagged: Array, taken: Array, available: Array, metrics: Iterable[str]) -> dict[str, Estimate]:

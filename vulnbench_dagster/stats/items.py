@@ -28,6 +28,8 @@ class Item(NamedTuple):
     label_id: str | None = None
     case: str | None = None
     """In a pool, whose clusters are targets: the cluster that it has within its target, if any."""
+    weight: float = 1.0
+    """In a sample that is out of proportion: how many cases of the suite it stands for."""
 
     def flagged(self, side: int) -> bool:
         return self.flags[side] > 0.5

@@ -7,7 +7,8 @@ import pytest
 from tests.support.batches import BatchService, Unanswered
 from tests.support.commands import sql, started, vulnbench, wait_until
 from tests.support.money import foresee_exactly
-from tests.support.provider import Drop, Status, Text, found, like_mock
+from tests.support.pairs import BUG, flags_the_bug, pairs_target, plain_fix
+from tests.support.provider import Drop, Status, Text, calls, found, like_mock
 from tests.support.suites import counts, number_in, run_cell
 from vulnbench_dagster.llm.batches import Batches
 from vulnbench_dagster.llm.tickets import Tickets
@@ -223,3 +224,36 @@ def test_the_flag_is_refused_where_no_model_has_a_batch_service(suite, provider)
     ended = vulnbench("run", "--condition", "B3", "--model", "local:one", "--batch", *suite.flags, expect=2)
     assert "batch service" in ended.err
     assert provider.asked == []
+
+
+@pytest.fixture
+def on_pairs(workspace, service, tmp_path):
+    service.script = flags_the_bug
+    fixes = [plain_fix(tmp_path / folder, name) for folder, name in ("ax", "ay", "bz")]
+    target = pairs_target(tmp_path, *fixes)
+    return lambda condition, **settings: run_cell(workspace, target, condition, MODEL, **settings)
+
+
+def test_all_sides_of_pairs_share_the_batch_of_each_turn(on_pairs, service):
+    def explore(asked):
+        if not asked.results:
+            return calls(("read_file", {"path": "util.py"}))
+        return {"findings": [found(89, 32, file="")] * (BUG in asked.turns[0])}
+
+    service.script = explore
+    result = on_pairs("D1", batch=True)
+    assert (result.scorecard.status, counts(result)) == ("complete", (3, 0, 0, 3))
+    assert service.sizes == [result.evaluation.n_calls / 2] * 2 and not service.asked
+
+
+def test_a_batch_of_pairs_is_rejoined_without_the_flag(on_pairs, service, monkeypatch):
+    interrupted(monkeypatch, lambda: on_pairs("B3", batch=True), Batches, "_wait")
+    result = on_pairs("B3")
+    assert counts(result) == (3, 0, 0, 3)
+    assert service.sizes == [result.evaluation.n_calls] and not service.asked
+
+
+def test_a_budget_that_ends_a_batch_of_pairs_leaves_them_unfinished(on_pairs, monkeypatch):
+    foresee_exactly(monkeypatch)
+    result = on_pairs("B3", batch=True, budget=0.012)
+    assert result.scorecard.status == "incomplete" and 0 < result.evaluation.cost_usd <= 0.012

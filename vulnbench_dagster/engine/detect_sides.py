@@ -17,7 +17,8 @@ from vulnbench_dagster.engine.records import of_outcome
 from vulnbench_dagster.engine.scan import Scan
 from vulnbench_dagster.engine.scope import is_near_only
 from vulnbench_dagster.engine.sides import placed, placed_units, report_on, side_cell, summed_notes
-from vulnbench_dagster.llm.session import Session
+from vulnbench_dagster.llm.orders import Order
+from vulnbench_dagster.llm.session import Ask, Deferred, Session
 
 Ended = tuple[Evaluation, Outcome] | VulnbenchError
 
@@ -31,10 +32,17 @@ def detect_sides(
     for side in sorted(prepared.scope.sides, key=lambda side: (side.pair, side.digest)):
         by_repository[side.repository].append(side)
 
-    def examine(repository: str, _: object = None) -> None:
+    def examine(repository: str, ask: Ask | None = None) -> None:
         """In turn, so that a file which several sides share is in the journal when the second asks."""
+        waiting: list[Order] = []
         for side in by_repository[repository]:
-            ended[side] = _detect(context, prepared, side, scanned, session, draft)
+            try:
+                if side not in ended:
+                    ended[side] = _detect(context, prepared, side, scanned, session, draft, ask)
+            except Deferred as deferred:  # all sides share a batch, as each one may take a day
+                waiting += deferred.orders
+        if waiting:
+            raise Deferred(*waiting)
 
     if session and isinstance(prepared.knobs, ReadKnobs):
         for error in session.map(list(by_repository), examine).values():
@@ -57,9 +65,10 @@ def _detect(
     scanned: Scan | None,
     session: Session | None,
     draft: Evaluation,
+    ask: Ask | None,
 ) -> Ended:
     prepared = side_cell(context, whole, side)
-    own = session and Session(session.model, session.origin)
+    own = session and Session(session.model, session.origin, within=ask)
     try:
         prepared.condition.check(prepared.bench(context))
         scan = scanned and replace(scanned, report=report_on(side, scanned.report))

@@ -20,11 +20,11 @@ from vulnbench_dagster.providers.batching import BatchProvider
 T = TypeVar("T")
 
 
-class _Deferred(Exception):
-    """Puts a unit aside until a batch has answered its next call. Its work then starts again."""
+class Deferred(Exception):
+    """Puts a unit aside until a batch has answered its next calls. Its work then starts again."""
 
-    def __init__(self, order: Order) -> None:
-        self.order = order
+    def __init__(self, *orders: Order) -> None:
+        self.orders = orders
 
 
 class Asking(Protocol):
@@ -68,7 +68,7 @@ class Ask:
         outcome = self.batched.get(order.key) or model.known(order)
         if outcome is None:
             if model.batch_service or order.key in self.awaited:
-                raise _Deferred(order)
+                raise Deferred(order)
             return model.send(order)
         if isinstance(outcome, UnitError):
             raise UnitError(outcome.status, outcome.reason)
@@ -83,6 +83,8 @@ class Session:
     calls: list[Call] = field(default_factory=list)
     tool_uses: dict[tuple[str, str, int], ToolUse] = field(default_factory=dict)
     """By unit, call and position, as a unit's work may be repeated."""
+    within: Ask | None = None
+    """The unit of another session that all this work belongs to. Its calls join that session's batches."""
     _used: set[tuple[str, str]] = field(default_factory=set)
 
     def use(self, unit: str, call: Call) -> None:
@@ -106,21 +108,24 @@ class Session:
         With batches, `work` runs once more for each call that it waits for, so it must be repeatable.
         """
         provider, awaited = self.model.provider, self.model.awaited()
-        batched: dict[str, Call | UnitError] = {}
-        waiting: dict[str, Order] = {}
+        batched = dict(self.within.batched if self.within else {})
+        waiting: dict[str, Sequence[Order]] = {}
 
-        def attempt(unit: str) -> tuple[str, T | UnitError | _Deferred]:
+        def attempt(unit: str) -> tuple[str, T | UnitError | Deferred]:
             ask = Ask(self, unit, batched=batched, awaited=awaited)
             try:
                 return unit, work(unit, ask)
             except UnitError as error:
                 return unit, error.with_traceback(None)
-            except _Deferred as deferred:
-                if unit in waiting and waiting[unit].key not in ask.keys:  # it would never end
+            except Deferred as deferred:
+                if any(order.key not in ask.keys for order in waiting.get(unit, ())):  # it would never end
                     return unit, UnitError("failed", "its prompt differs each time, so it cannot be batched")
                 return unit, deferred.with_traceback(None)
             except RecursionError:
                 return unit, UnitError("skipped", "nested too deeply")
+            finally:
+                if self.within:
+                    self.within.keys.update(ask.keys)
 
         self.model.journal.refresh()
         task = f"{self.origin.target} · {self.model.name} · {self.origin.condition}"
@@ -130,12 +135,14 @@ class Session:
         with ThreadPool(max(1, min(self.model.concurrency, len(units)))) as pool:
             while left := [unit for unit in units if unit not in ended]:
                 for unit, result in pool.imap_unordered(attempt, left):
-                    if isinstance(result, _Deferred):
-                        waiting[unit] = result.order
+                    if isinstance(result, Deferred):
+                        waiting[unit] = result.orders
                     else:
                         ended[unit] = result
                         self.progress.advance(task)
-                if orders := [waiting[unit] for unit in left if unit not in ended]:
+                if orders := [order for unit in left if unit not in ended for order in waiting[unit]]:
+                    if self.within:
+                        raise Deferred(*orders)
                     assert isinstance(provider, BatchProvider)
                     batched |= Batches(self.model, provider, self.progress).settle(orders)
         self.model.journal.seal()

@@ -114,3 +114,17 @@ def test_c3_s_rules_need_no_class_on_an_audit(provider, tmp_path):
     models = ("--model", "local:one", "--judge", "local:two")
     vulnbench("run", "--condition", "C3", *models, "--ground-truth", data_set, "--source", source)
     assert sql("SELECT status, tp, fp, fn FROM leaderboard") == [("complete", 1, 0, 0)]
+
+
+def test_an_imported_report_is_split_at_its_models_cutoff_by_the_projects_dates(provider, tmp_path):
+    provider.script = lambda asked: same_title(*read_question(asked.prompt))
+    titles = {"kiln_2030_01": "bug 1", "mill_2031_06": "something else"}
+    (data_set := tmp_path / "set.json").write_text(json.dumps(list(map(project, titles))))
+    (reports := tmp_path / "reports").mkdir()
+    for name, title in titles.items():
+        finding = {"title": title, "description": "d", "severity": "high", "reported_by_model": "one"}
+        (reports / f"baseline_{name}.json").write_text(json.dumps({"project": name, "findings": [finding]}))
+    vulnbench("score", reports, "--ground-truth", data_set, "--judge", "api:openai:two")
+    vulnbench("models", "add", "api:openai:one", "--cutoff", "2030-12-31")
+    said = " ".join(vulnbench("leaderboard").out.split())
+    assert "1.000 on 1 bug from before its training cut-off of 2030-12-31, and 0.000 on 1 bug" in said

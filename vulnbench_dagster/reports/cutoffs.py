@@ -1,11 +1,14 @@
 """When each case became public, set against the end of a model's training data."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cache
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.corpora.labels import read_labels
 from vulnbench_dagster.corpora.targets import known_targets
 from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.reports import figures
@@ -57,25 +60,44 @@ class Split:
 
 @dataclass(frozen=True)
 class Dates:
-    published: Mapping[str, date]
-    """Of whole targets. A pair has a date of its own."""
-    cutoffs: Mapping[str | None, date | None]
+    published: Callable[[str, str], date | None]
+    """Of a whole target, given its name and family. A pair has a date of its own."""
+    cutoffs: Mapping[str, date]
+    """By each declared model's name and spec."""
 
     @classmethod
     def of(cls, workspace: Workspace) -> "Dates":
-        published = {
-            name: each.published for name, each in known_targets(workspace).items() if each.published
-        }
-        return cls(published, {spec: each.cutoff for spec, each in declared_models(workspace).items()})
+        targets = known_targets(workspace)
+
+        @cache
+        def published(name: str, family: str) -> date | None:
+            target = targets.get(name)
+            if target and not target.published and family == "audit":
+                with suppress(BadInput):  # the data set is gone
+                    day = read_labels(target, workspace)[1].details.get("published")
+                    return date.fromisoformat(day) if day else None
+            return target.published if target else None
+
+        dated = [(name, each.spec, each.cutoff) for name, each in declared_models(workspace).items()]
+        by_spec = {spec: day for _, spec, day in dated if spec and day}
+        return cls(published, by_spec | {name: day for name, _, day in dated if day})
+
+    def cutoff_of(self, contender: Contender) -> date | None:
+        """An imported report names its model without the provider."""
+        made = contender.evaluation
+        if made.is_imported and made.model and made.model not in self.cutoffs:
+            alike = (day for spec, day in self.cutoffs.items() if spec.endswith(f":{made.model}"))
+            return max(alike, default=None)
+        return self.cutoffs.get(made.model or "")
 
     def seen_in_training(self, contender: Contender) -> list[str]:
         """The targets that hold a case which its model may have read."""
-        cutoff = self.cutoffs.get(contender.evaluation.model)
+        cutoff = self.cutoff_of(contender)
         return list(self.narrowed(contender, lambda day: day <= cutoff).scored) if cutoff else []
 
     def split(self, contender: Contender) -> Split | None:
         """On the work that it finished. None unless it has a score on both sides of its cut-off."""
-        if not (cutoff := self.cutoffs.get(contender.evaluation.model)):
+        if not (cutoff := self.cutoff_of(contender)):
             return None
         parts = [self.narrowed(contender, takes) for takes in (cutoff.__ge__, cutoff.__lt__)]
         if not all(part.scored for part in parts):
@@ -90,10 +112,11 @@ class Dates:
         found = []
         for each in contenders:
             model = each.evaluation.model
-            if cutoff := self.cutoffs.get(model):
+            if cutoff := self.cutoff_of(each):
                 found.append(cutoff)
             elif model or each.uses_model:
-                advice = f"Run `vulnbench models add {model} --cutoff DATE`, or use" if model else "Use"
+                spec = f"api:PROVIDER:{model}" if each.evaluation.is_imported else model
+                advice = f"Run `vulnbench models add {spec} --cutoff DATE`, or use" if model else "Use"
                 raise BadInput(f"The training cut-off of {each.name} is not known. {advice} --after DATE.")
         if not found:
             raise BadInput("None of them uses a model, so there is no cut-off. Use --after DATE.")
@@ -107,7 +130,7 @@ class Dates:
                 kept = [_with_pairs_of(each, takes) if each.has_score else each for each in repeats]
                 if any(each.has_score and each.matches for each in kept):
                     results[target] = kept
-            elif target in self.published and takes(self.published[target]):
+            elif (day := self.published(target, contender.scorecard.family)) and takes(day):
                 results[target] = repeats
         return replace(contender, results=results, expected={})
 

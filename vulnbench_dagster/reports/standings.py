@@ -217,7 +217,7 @@ def _notes(board: Board, rows: Sequence[Row], dates: Dates) -> Iterator[str]:
         elif seen := dates.seen_in_training(each):
             yield (
                 f"{each.name}: {seen[0] if len(seen) == 1 else f'each of {len(seen)} targets'} was public "
-                f"before the model's training cut-off of {dates.cutoffs[each.evaluation.model]}."
+                f"before the model's training cut-off of {dates.cutoff_of(each)}."
             )
     subjects = defaultdict(list)
     for each in shown:

@@ -51,7 +51,11 @@ class ScaBench(LabelFormat):
                 for label_id, found in zip(project.finding_ids(), project.vulnerabilities, strict=True)
             ),
             partial=True,
-            details={"project": project.project_id, "notes": source_notes(project, target.source)},
+            details={
+                "project": project.project_id,
+                "published": project.published and project.published.isoformat(),
+                "notes": source_notes(project, target.source),
+            },
         )
 
     def projects(self, labels: LabelSource, only: Sequence[str]) -> list[str]:

@@ -66,3 +66,12 @@ def test_an_entry_point_is_a_plug_in(tmp_path, monkeypatch, request):
     plugins._installed.cache_clear()
     request.addfinalizer(plugins._installed.cache_clear)
     assert "Follow input from requests." in vb.Workspace().prompt("X1")[0].messages[0].content
+
+
+@pytest.mark.parametrize("part", ["title", "knobs", "detect"])
+def test_an_unfinished_class_fails_only_itself(workspace, part):
+    unfinished = FOCUS.replace('"X1"', '"X2"').replace(f" {part} =", " typo =").replace(f" {part}(", " typo(")
+    plug_in(workspace, focus=FOCUS, unfinished=unfinished)
+    listing = vulnbench("list")
+    assert f"Focus lacks {part}." in " ".join(listing.err.split())
+    assert {"X1", "X2"} & set(listing.out.split()) == {"X1"}

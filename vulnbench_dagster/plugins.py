@@ -6,6 +6,7 @@ import pkgutil
 import sys
 import threading
 import traceback
+from abc import ABC
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 GROUP = "vulnbench"
+_KEYS = {"id", "name", "prefix"}
 _LOADING = threading.RLock()
 
 
@@ -28,7 +30,7 @@ _LOADING = threading.RLock()
 class Plugins:
     classes: tuple[type, ...] = ()
     problems: tuple[str, ...] = ()
-    """One for each plug-in that does not import, with its file and line."""
+    """One for each plug-in that does not import, with its file and line, or that is unfinished."""
 
 
 def discover(package: str, base: type, workspace: Workspace | None, key: str = "name") -> dict[str, Any]:
@@ -115,10 +117,30 @@ def _load(loaders: dict[str, Callable[[], object]]) -> Plugins:
     problems = []
     for name, load in loaders.items():
         try:
-            classes += _classes(load())
+            loaded = _classes(load())
         except (Exception, SystemExit) as error:
             problems.append(f"The plug-in {name} does not load: {_cause(error)}.")
+            continue
+        for member in loaded:
+            if lacking := ", ".join(_lacking(member)):
+                problems.append(f"The plug-in {name} does not load: {member.__name__} lacks {lacking}.")
+            else:
+                classes.append(member)
     return Plugins(tuple(classes), tuple(problems))
+
+
+def _lacking(member: type) -> list[str]:
+    """What its base class asks for and it does not give. One with no name of its own is only a base."""
+    ours = [each for each in member.__mro__ if each.__module__.startswith(f"{__package__}.")]
+    bases = [each for each in ours if ABC in each.__bases__]
+    if not bases or member in ours or _KEYS.isdisjoint(vars(member)):
+        return []
+    lacking = set(getattr(member, "__abstractmethods__", ()))
+    own = (vars(each) for each in member.__mro__[:-1] if each not in ours)
+    if not any("__init__" in each or "instances" in each for each in own):  # these may set attributes
+        asked = (name for base in bases for name in inspect.get_annotations(base))
+        lacking |= {name for name in asked if not hasattr(member, name)}
+    return sorted(lacking)
 
 
 def _classes(loaded: object) -> list[type]:

@@ -79,3 +79,13 @@ def test_two_efforts_of_a_bare_spec_are_two_variants(workspace, provider, suite)
 def test_a_bad_table_is_named(workspace, table, cause):
     named(workspace, f"[mine]\n{table}")
     assert cause in vulnbench("run", "--target", "demo", "--condition", "B3", "--model", "mine", expect=2).err
+
+
+@pytest.mark.parametrize(
+    ("prefix", "setting"), [("local", 'effort = "high"'), ("api:anthropic", "temperature = 0")]
+)
+def test_a_setting_that_would_not_be_sent_is_refused(workspace, provider, prefix, setting):
+    named(workspace, f'[mine]\nspec = "{prefix}:one"\n{setting}')
+    refusal = vulnbench("run", "--target", "demo", "--condition", "B3", "--model", "mine", expect=2).err
+    assert f"has no setting {setting.split()[0]}." in " ".join(refusal.split())
+    assert not provider.asked

@@ -10,7 +10,7 @@ from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.plugins import discover, with_problems
 from vulnbench_dagster.plumbing.secrets import Keys
 from vulnbench_dagster.providers.base import Provider
-from vulnbench_dagster.providers.options import read_options
+from vulnbench_dagster.providers.options import SHAPING, read_options
 
 # A person is waiting, or a schedule's tick, which may take a minute in all.
 _SECONDS_TO_LIST = 10
@@ -51,6 +51,7 @@ def open_provider(workspace: Workspace, name: str, keys: Mapping[str, str] | Non
     """Nothing is sent, and no SDK is imported, until the provider is used."""
     entry = find_model(workspace, name)
     options = read_options(workspace, [entry.provider.prefix, entry.spec, name], known=providers(workspace))
+    _check_settings(workspace, name, entry.provider)
     return entry.provider.open(entry.served_as, options, Keys() if keys is None else keys)
 
 
@@ -69,6 +70,18 @@ def models_beside(provider: Provider) -> dict[str, str]:
         )
     hasty = provider.options.model_copy(update={"timeout": _SECONDS_TO_LIST})
     return provider.open("", hasty, provider.keys).models()
+
+
+def _check_settings(workspace: Workspace, name: str, provider: type[Provider]) -> None:
+    """Two names that differ only in a setting that is never sent would tie, as if it had no effect."""
+    model = declared_models(workspace).get(name)
+    if not (model and model.spec and provider.settings):
+        return
+    if unsent := sorted(SHAPING.intersection(model.model_extra or ()).difference(provider.settings)):
+        raise BadInput(
+            f"partitions/models.toml, [{name}]: {provider.prefix} has no setting {unsent[0]}. "
+            f"It has {', '.join(provider.settings)}."
+        )
 
 
 def _parsed(workspace: Workspace, spec: str) -> ModelEntry | None:

@@ -11,6 +11,8 @@ from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.plumbing.files import read_toml
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+SHAPING = frozenset({"max_tokens", "temperature", "seed", "num_ctx", "think", "effort"})
+"""The settings that shape a reply. Each provider sends some of them."""
 
 
 class Options(BaseModel):

@@ -12,6 +12,7 @@ from tests.support.commands import vulnbench
 from tests.support.imports import realvuln_entry, realvuln_labels, saved, score_report, semgrep_report
 from tests.support.provider import KEY
 from tests.support.results import flagging
+from tests.support.suites import run_cell
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.store.log import entries
 
@@ -84,6 +85,15 @@ def test_words_and_prompts_travel_only_when_asked(ours, theirs, modelled, tmp_pa
     assert not (theirs.folders.state / "journal").exists()
     ours.import_bundle(whole)
     assert ours.sql("SELECT count(*) FROM model_calls").item() == 8
+
+
+def test_an_agents_tool_results_fill_in_after_its_words(ours, theirs, suite, tmp_path):
+    run_cell(ours.folders, suite.target, "D1", "mock")
+    read = "SELECT sum(length(result)) FROM tool_calls"
+    text = exported(ours, tmp_path / "text", with_text=True)
+    whole = exported(ours, tmp_path / "whole", with_prompts=True)
+    assert [theirs.import_bundle(each).filled for each in (text, text, whole, whole, text)] == [0, 0, 1, 0, 0]
+    assert theirs.sql(read).item() == ours.sql(read).item() > 0
 
 
 @pytest.mark.parametrize("root", ["/home/ann/my app/", "C:\\Users\\ann\\app\\", "file:///srv/ann/"])

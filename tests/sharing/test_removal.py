@@ -1,6 +1,7 @@
 import os
 import threading
 
+import duckdb
 import pytest
 
 import vulnbench_dagster as vb
@@ -36,6 +37,24 @@ def test_forget_shows_first_and_keeps_the_calls(workspace, suite, modelled, prov
     assert len(provider.asked) == 8
     assert "Did you mean 'tool'" in vulnbench("forget", "--condition", "tol", "--yes", expect=2).err
     assert "Say what to forget" in vulnbench("forget", "--yes", expect=2).err
+
+
+def test_any_client_sees_the_standings_of_what_is_there(workspace, suite, tmp_path):
+    def ranked():
+        with duckdb.connect(workspace.database.resolve(), read_only=True) as database:
+            return database.sql("SELECT detector, rank FROM standings ORDER BY detector").fetchall()
+
+    flagging(workspace, suite, "better", [1, 3, 5, 7])
+    flagging(workspace, suite, "worse", [2, 4, 6, 8])
+    handle = vb.Workspace(workspace.root)
+    handle.leaderboard()
+    handle.export(output=tmp_path / "all.bundle")
+    handle.forget(conditions=["better"], yes=True)
+    assert ranked() == [("worse", 1)]
+    handle.forget(conditions=["worse"], yes=True)
+    assert ranked() == sql("SELECT detector FROM standings") == []
+    handle.import_bundle(tmp_path / "all.bundle")
+    assert [name for name, _ in ranked()] == ["better", "worse"]
 
 
 def test_prompts_and_code_go_and_the_bill_stays(workspace, suite, modelled, provider):

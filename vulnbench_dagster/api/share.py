@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vulnbench_dagster.api.arguments import checked
 from vulnbench_dagster.api.base import Handle, Names, Place
+from vulnbench_dagster.api.sql import look_at_cells
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.locks import hold_store
 from vulnbench_dagster.reports.figures import counted
@@ -18,6 +19,7 @@ from vulnbench_dagster.sharing.unpacking import Unpacked, unpack
 from vulnbench_dagster.store.format import check_format
 from vulnbench_dagster.store.log import discard
 from vulnbench_dagster.store.publisher import publish
+from vulnbench_dagster.store.relations.scores import STANDINGS
 from vulnbench_dagster.store.selection import Selection
 
 
@@ -36,7 +38,7 @@ Consent = bool | Callable[[list[str]], bool]
 def import_bundle(self: Handle, bundle: Place) -> Unpacked:
     """Add the results of a bundle. Those that the workspace holds already stay as they are."""
     unpacked = unpack(self.folders, Path(bundle).expanduser())
-    publish(self.folders)
+    _publish_ranked(self)
     return unpacked
 
 
@@ -68,7 +70,7 @@ def forget(
         ids = {each.evaluation_id for each in shown.evaluations}
         plan = forgetting.to_forget(workspace, selection, prompts=with_prompts, only=ids)
         forgetting.forget(workspace, plan.within(shown))
-    publish(workspace)
+    _publish_ranked(self)
     return Removal(items, True)
 
 
@@ -90,6 +92,12 @@ def prune(self: Handle, *, yes: Consent = False) -> Removal:
                 discard(workspace, path)
     publish(workspace)
     return Removal(items, True)
+
+
+def _publish_ranked(handle: Handle) -> None:
+    """A client that opens the database itself sees the standings of the last look."""
+    look_at_cells(handle, STANDINGS.name)
+    publish(handle.folders)
 
 
 def _agrees(yes: Consent, items: list[str]) -> bool:

@@ -12,6 +12,7 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.llm.journal import parse_call
 from vulnbench_dagster.plumbing.segments import open_segment, rewrite
 from vulnbench_dagster.sharing import holdings
+from vulnbench_dagster.store.last_look import drop_look
 from vulnbench_dagster.store.log import Entry, discard, entries
 from vulnbench_dagster.store.relations.scores import LABELS
 from vulnbench_dagster.store.selection import Selection
@@ -69,6 +70,7 @@ def to_forget(
 
 def forget(workspace: Workspace, plan: Forgetting) -> None:
     """The caller holds the whole store. Results go last, so that the same command finishes after a kill."""
+    drop_look(workspace)
     for folder in workspace.state.glob("generations/*"):  # each holds a copy; the next command builds anew
         discard(workspace, folder)
     for segment in set(plan.calls.values()):

@@ -30,6 +30,7 @@ from vulnbench_dagster.sharing.tables import Tables, tables_of, to_write
 from vulnbench_dagster.sharing.withholding import without_kept_files
 from vulnbench_dagster.store import log
 from vulnbench_dagster.store.relations.evaluations import MODEL_CALLS
+from vulnbench_dagster.store.relations.tool_calls import TOOL_CALLS
 from vulnbench_dagster.store.schema import relations
 
 _CLOCK_SKEW_NS = 3600 * 10**9
@@ -53,6 +54,8 @@ class Unpacked:
     added: list[Evaluation]
     known: int
     """Evaluations that the workspace held before."""
+    filled: int
+    """Of those, the ones that gained text which an earlier bundle had left out."""
     scorecards: int
     """Those that were added."""
     superseded: list[str]
@@ -137,10 +140,10 @@ def _add(workspace: Workspace, contents: dict[log.Entry, Tables]) -> Unpacked:
     held = {_identity(entry): entry for entry in log.entries(workspace)}
     newest = {entry.series: entry.time for entry in held.values() if entry.kind == "evaluation"}
     paid = _call_ids(workspace) if any(entry.kind == "calls" for entry in contents) else set()
-    added, superseded = defaultdict(list), set()
+    added, superseded, filled = defaultdict(list), set(), 0
     for entry in sorted(contents, key=lambda entry: (KINDS.index(entry.kind), entry.time)):
         tables, name, before = contents[entry], entry.name, held.get(_identity(entry))
-        if before and (entry.is_abridged or not before.is_abridged):
+        if before and not _says_more(entry, tables, before):
             continue
         if entry.kind == "calls":
             # They stay out of the journal, so they answer no call of this workspace and are not on its bill.
@@ -152,15 +155,26 @@ def _add(workspace: Workspace, contents: dict[log.Entry, Tables]) -> Unpacked:
         if before:  # under a new name, by which the database learns of it
             name = f"{before.time + 1}.{name.partition('.')[2]}"
             log.discard(workspace, before.path)
+            filled += entry.kind == "evaluation"
         else:
             added[entry.kind].append(tables)
             if entry.kind == "evaluation" and newest.get(entry.series, entry.time) < entry.time:
                 superseded.add(str(_evaluation(tables).cell))
         held[_identity(entry)] = log.enter(workspace, entry.path, name)
     known = sum(entry.kind == "evaluation" for entry in contents) - len(added["evaluation"])
-    return Unpacked(
-        list(map(_evaluation, added["evaluation"])), known, len(added["scorecard"]), sorted(superseded)
-    )
+    new = list(map(_evaluation, added["evaluation"]))
+    return Unpacked(new, known, filled, len(added["scorecard"]), sorted(superseded))
+
+
+def _says_more(entry: log.Entry, tables: Tables, held: log.Entry) -> bool:
+    """Words come with `--with-text`, and an agent's tool results only with `--with-prompts`."""
+    if entry.is_abridged or held.is_abridged:
+        return not entry.is_abridged
+    return _has_results(tables.get(TOOL_CALLS.name, [])) and not _has_results(held.read(TOOL_CALLS))
+
+
+def _has_results(tool_calls: list[dict[str, Any]]) -> bool:
+    return any(row["result"] for row in tool_calls)
 
 
 def _identity(entry: log.Entry) -> tuple[str, str]:

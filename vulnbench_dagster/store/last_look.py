@@ -15,6 +15,8 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.plumbing.files import write_atomically
 from vulnbench_dagster.store.log import entry_names
 
+_FILE = "standings.json"
+
 
 @dataclass(frozen=True)
 class Look:
@@ -31,7 +33,7 @@ class Look:
 
 def last_look(workspace: Workspace) -> Look:
     with suppress(FileNotFoundError, ValueError, TypeError):
-        return Look(**json.loads((workspace.state / "standings.json").read_bytes()))
+        return Look(**json.loads((workspace.state / _FILE).read_bytes()))
     return Look()
 
 
@@ -41,7 +43,11 @@ def save_look(
     look, before = Look(stale, standings, watched, _stamp(workspace, watched)), last_look(workspace)
     if look != before and (standings is not None or look.stamp != before.stamp):
         with suppress(PermissionError):  # a workspace that can only be read
-            write_atomically(workspace.state / "standings.json", json.dumps(asdict(look)))
+            write_atomically(workspace.state / _FILE, json.dumps(asdict(look)))
+
+
+def drop_look(workspace: Workspace) -> None:
+    (workspace.state / _FILE).unlink(missing_ok=True)
 
 
 def _stamp(workspace: Workspace, watched: Iterable[str]) -> str:

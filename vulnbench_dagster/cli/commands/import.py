@@ -13,8 +13,9 @@ def command(bundle: Path, /) -> int:
         A file that `export --format bundle` wrote. For another tool's report, use `score`.
     """
     done = Workspace().import_bundle(bundle)
+    filled = f" {done.filled} of those gained text." if done.filled else ""
     print(
         f"Added {len(done.added)} evaluation(s) and {done.scorecards} scorecard(s). "
-        f"{done.known} evaluation(s) were here already."
+        f"{done.known} evaluation(s) were here already.{filled}"
     )
     return finish(f"{cell}: the bundle's result is newer, and now stands for it." for cell in done.superseded)

@@ -35,6 +35,23 @@ def test_as_a_spreadsheet_saves_it(read, text):
     assert read(text) == read(CLEAN)
 
 
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        ("file", "a/x.py:38-42"),
+        ("file", "a/x.py#L38-L42"),
+        ("file,line", "a/x.py:38,38-42"),
+        ("file,Line Start,Line End", "a/x.py,38,42"),
+        ("file,location", "a/x.py,38-42"),
+        ("file,location", "a/x.py,x.py:38-42"),
+        ("file,location,lines", "a/x.py,in login(),38-42"),
+    ],
+)
+def test_a_line_is_read_wherever_the_row_gives_it(read, headings, cells):
+    (finding,) = read(f"cwe,{headings}\n89,{cells}\n")
+    assert (finding.file, finding.line, finding.end_line) == ("a/x.py", 38, 42)
+
+
 def test_a_header_alone_is_a_report_with_no_findings(read):
     assert read("file,line,cwe,message\n") == []
 
@@ -70,6 +87,8 @@ def test_a_bad_row_is_named_by_its_line(read, row, cause):
         ("false_p", "1", "0"),
         ("Status", "False Positive", "Open"),
         ("Triage State", "muted", "not a false positive"),
+        ("Status", "Not an Issue", "Exploitable"),
+        ("is_vulnerable", "false", "true"),
         ("verdict", "false_positive", "candidate"),
     ],
 )

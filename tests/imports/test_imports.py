@@ -64,6 +64,12 @@ def test_what_could_not_count_is_counted_and_shown(score):
     assert all(words in notes for words in ("suppressed", "name no CWE", "holds no label"))
 
 
+def test_findings_that_miss_for_want_of_a_line_are_named(score):
+    [result] = score(semgrep_report(("a/x.py", 0, 89)))
+    assert counts(result) == (0, 1, 1, 1)
+    assert "1 finding(s) name a labelled file but no line" in " ".join(result.scorecard.notes)
+
+
 def test_a_file_that_the_scanner_gave_up_on_makes_the_result_incomplete(score):
     errors = [{"level": "warn", "type": "Timeout", "path": path} for path in ("b/x.py", "logo.png")]
     [result] = score(semgrep_report(HIT, errors=errors, paths={"scanned": ["a/x.py", "b/x.py"]}))

@@ -1,15 +1,19 @@
 """A table of findings that any script or spreadsheet can write: file, line, CWE, message."""
 
 import re
+from typing import Any
 
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.importers.base import Document, Importer, Report
 from vulnbench_dagster.importers.fields import line_number, severity, typed_cwes, verdict
+from vulnbench_dagster.places.spellings import file_place
 from vulnbench_dagster.plumbing.tables import Table, find_table, truth_value
 
 COLUMNS = {
     "file": ("path", "filename", "filepath"),
-    "line": ("startline", "linenumber", "lineno"),
+    "line": ("startline", "linenumber", "lineno", "lines", "firstline", "linestart", "beginline"),
+    "end_line": ("lastline", "lineend"),
+    "location": ("place",),
     "cwe": ("cwes", "cweid", "issuecwe"),
     "message": ("description", "issuetext"),
     "url": (),
@@ -29,11 +33,13 @@ _DISMISSALS = (
     "ignored",
     "dismissed",
     "notexploitable",
+    "notanissue",
 )
 _STATES = ("verdict", "status", "state", "triage", "triagestatus", "triagestate", "resolution", "disposition")
 _WITH_MARKS = {
     **dict.fromkeys(_STATES, ()),
     **{name: (f"is{name}",) for name in _DISMISSALS},
+    "vulnerable": ("isvulnerable",),
     **COLUMNS,
 }
 
@@ -66,6 +72,7 @@ def _table(document: Document) -> Table | None:
 
 def _unless_dismissed(cells: dict[str, str]) -> Finding | None:
     is_marked = any(truth_value(cells[name]) for name in _DISMISSALS if cells.get(name, "") not in ("", "-"))
+    is_marked |= cells.get("vulnerable", "") not in ("", "-") and not truth_value(cells["vulnerable"])
     states = (re.sub("[^a-z]", "", cells[name].lower()) for name in _STATES if name in cells)
     return None if is_marked or any(state in _DISMISSALS for state in states) else _finding(cells)
 
@@ -77,13 +84,8 @@ def _finding(cells: dict[str, str]) -> Finding:
         raise ValueError("the row names no file or URL")
     if cells.get("file", "").lower().rstrip(":") in ("total", "totals", "sum"):
         raise ValueError("a row of totals is no finding; delete it")
-    first, _, last = cells.get("line", "").partition("-")
-    if last and not first:
-        raise ValueError(f"-{last} is not a line number")
     return Finding(
-        file=cells.get("file") or None,
-        line=line_number(first),
-        end_line=line_number(last),
+        **_place(cells),
         url=cells.get("url") or None,
         method=cells.get("method") or None,
         parameter=cells.get("parameter") or None,
@@ -93,3 +95,23 @@ def _finding(cells: dict[str, str]) -> Finding:
         verdict=verdict(cells.get("verdict")),
         rule_id=cells.get("rule") or None,
     )
+
+
+def _place(cells: dict[str, str]) -> dict[str, Any]:
+    """The line may be in a column of its own, or in a place such as `a.py:38`."""
+    file, location = cells.get("file", ""), cells.get("location", "")
+    own = _with_line(file)
+    spelt = own or _with_line(location) or _with_line(f"{file}:{location}")
+    first, _, last = cells.get("line", "").partition("-")
+    if last and not first:
+        raise ValueError(f"-{last} is not a line number")
+    return {
+        "file": own.get("file") or file or None,
+        "line": line_number(first) or (spelt.get("line") if file else None),
+        "end_line": line_number(last or cells.get("end_line")) or (spelt.get("end_line") if file else None),
+    }
+
+
+def _with_line(text: str) -> dict[str, Any]:
+    place = file_place(text) if re.search(r"[1-9]\d*\W?$", text) else None
+    return place if place and place["line"] else {}

@@ -64,6 +64,11 @@ class Located(Family):
         strays = sum(match.outcome == "FP" for match in matches) - flagged
         outside = sum(not rules.places.is_labelled(finding) for _, finding in alarms)
         without_cwe = sum(not finding.cwes for _, finding in alarms)
+        lineless = sum(
+            rules.places.is_labelled(claim.finding)
+            for claim in unpaired
+            if claim.finding.file and not (claim.finding.line or claim.near)
+        )
         duplicates = sum(match.outcome == "duplicate" for match in set_aside)
         at_endpoints = sum(not label.file for label in task.truth.labels)
         is_static = alarms and not any(finding.url for _, finding in alarms)
@@ -73,6 +78,7 @@ class Located(Family):
             "alarm(s) that take no label.": has_decoys and strays,
             f"{outside} finding(s) are in a file or on a route that holds no label.": outside,
             f"{without_cwe} finding(s) name no CWE and {fate}.": without_cwe,
+            f"{lineless} finding(s) name a labelled file but no line, so they fit no label there.": lineless,
             f"{len(near_misses)} miss(es) have a finding at their place with a neighbouring CWE, which is "
             "a false alarm too. The policy `related` accepts those.": near_misses,
             f"{duplicates} finding(s) repeat another's place and CWE and do not count.": duplicates,

@@ -13,6 +13,7 @@ from tests.support.reviews import App
 from tests.support.suites import cwe_of, make_suite, number_in, run_cell
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.evaluation import now
+from vulnbench_dagster.corpora.targets import remember
 
 CRASH = [{"level": "error", "type": "Fatal error", "message": "out of memory"}]
 
@@ -45,6 +46,17 @@ def test_one_lost_bug_fails_a_scanner_even_when_it_gains_another(workspace, suit
     vulnbench("gate", "<tool>", "--baseline", baseline, "--max-lost-bugs", 1)
     vulnbench("gate", "<tool>", "--baseline", "<tool>,previous", expect=1)
     vulnbench("compare", "<tool>,previous", "<tool>", "--fail-on-regression", expect=1)
+
+
+def test_a_result_on_earlier_source_neither_passes_nor_is_saved(workspace, suite, tmp_path):
+    api, path = vb.Workspace(), tmp_path / "baseline.json"
+    remember(workspace, suite.target)
+    run_cell(workspace, suite.target, "B3", "mock")
+    api.gate("B3", save=path)
+    (suite.source / "case_001.py").write_text("def page_1():\n    pass\n")
+    assert failed(api.gate("B3", baseline=path)) == ["Finished"]
+    with pytest.raises(BadInput, match=r"stale.*source has changed"):
+        api.gate("B3", save=path)
 
 
 def test_a_model_has_the_test_and_the_limits(workspace, provider, tmp_path):

@@ -65,6 +65,8 @@ def gate(
         [contender], found = select(self.folders, [result], targets, policy), []
         if contender.failed_on:
             raise BadInput(f"{result} failed on {', '.join(contender.failed_on)}, so it is no baseline.")
+        if contender.stale:
+            raise BadInput(f"{result} is stale, so it is no baseline. {contender.stale}")
     gated = Gated(contender.name, found)
     if gated.passed and (path := path_of(save)):
         write_atomically(path, Baseline.of(contender).text())

@@ -120,6 +120,8 @@ def _finished(result: Contender, bar: Bar) -> Check:
         return Check("Finished", "failed", f"The last run of {result.name} failed on {', '.join(failed)}")
     if missing := [name for name in bar.targets if name not in result.scored]:
         return Check("Finished", "failed", f"{result.name} has no score on {', '.join(missing)}")
+    if result.stale:
+        return Check("Finished", "failed", f"{result.name} is stale. {result.stale.rstrip('.')}")
     left = unfinished_units(result)
     now, before = map(figures.count, (left, bar.unfinished))
     detail = f"{result.name} left {now} unit(s) unfinished, the baseline {before}"

@@ -1,6 +1,8 @@
 import pytest
 
+import vulnbench_dagster as vb
 from tests.support.provider import FakeProvider, Handler
+from tests.support.results import flagging
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.scanners.rulesets import Ruleset, resolve_ruleset
 
@@ -16,6 +18,17 @@ def test_a_registry_set_is_saved_at_first_use(workspace, monkeypatch):
         monkeypatch.setenv("SEMGREP_URL", registry.url)
         assert resolve_ruleset(workspace, "p/owasp-top-ten") == resolve_ruleset(workspace, "p/owasp-top-ten")
     assert registry.asked == ["/c/p/owasp-top-ten"]
+
+
+def test_the_report_downloads_no_rules(workspace, suite, monkeypatch, tmp_path):
+    api = vb.Workspace()
+    api.add_target("suite", source=suite.source, ground_truth=suite.labels)
+    flagging(workspace, suite, "tool", [1])
+    with FakeProvider(Registry) as registry:
+        monkeypatch.setenv("SEMGREP_URL", registry.url)
+        api.report(output=tmp_path / "report.md")
+    assert registry.asked == []
+    assert "| suite · B1 | missing |" in (tmp_path / "report.md").read_text()
 
 
 def test_with_no_network_the_error_names_both_ways_out(workspace):

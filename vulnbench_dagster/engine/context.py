@@ -58,6 +58,8 @@ class Context:
     opened: Opened = field(default_factory=Opened)
     head_start: "HeadStart | None" = None
     """The cell that was begun before Dagster had started."""
+    may_download: bool = True
+    """False where stored results are only looked at."""
 
     def with_settings(self, **changes: object) -> Self:
         return replace(self, settings=self.settings.model_copy(update=changes))

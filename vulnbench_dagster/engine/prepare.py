@@ -80,7 +80,8 @@ def prepare_scan(
 ) -> PreparedScan:
     knobs = context.knobs(scanner.knobs, target, condition)
     scope = scope_of(context, target, scanner.needs, knobs)
-    job = ScanJob(context.workspace, knobs, scope.view, scope.corpus.target.url, scope.corpus.brief)
+    corpus = scope.corpus
+    job = ScanJob(context.workspace, knobs, scope.view, corpus.target.url, corpus.brief, context.may_download)
     return PreparedScan(scanner, scope, job)
 
 

@@ -21,6 +21,7 @@ class ScanJob(Generic[K]):
     view: View
     url: str | None = None
     brief: Brief = field(default_factory=Brief)
+    may_download: bool = True
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.core.errors import BadInput, CellFailed
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import BUNDLED, Workspace
 from vulnbench_dagster.plumbing.files import read_text, write_atomically
@@ -67,12 +67,12 @@ def _rules_in(text: str) -> list[tuple[str, Any]]:
         return []
 
 
-def resolve_ruleset(workspace: Workspace, name: str) -> Ruleset:
+def resolve_ruleset(workspace: Workspace, name: str, *, download: bool = True) -> Ruleset:
     path = BUNDLED / "rules" if name == "builtin" else workspace.locate(name)
     if not (name and path.exists()):
         if not _REGISTRY_NAME.fullmatch(name):
             raise BadInput(f"There is no Semgrep rule file or folder at {name!r}. {_WAYS_OUT}")
-        path = _saved(workspace, name)
+        path = _saved(workspace, name, download)
     if path.is_file():
         return Ruleset({"rules.yaml": read_text(path)})
     # Hidden files, such as a checkout's .github, are YAML too, and Semgrep would refuse them.
@@ -83,9 +83,11 @@ def resolve_ruleset(workspace: Workspace, name: str) -> Ruleset:
     return Ruleset({file: read_text(path / file) for file in files})
 
 
-def _saved(workspace: Workspace, name: str) -> Path:
+def _saved(workspace: Workspace, name: str, download: bool) -> Path:
     """A registry set changes over time, so the first download is kept and used from then on."""
     path = workspace.folder("rulesets") / f"{fingerprint(name)}.yaml"
+    if not (download or path.exists()):
+        raise CellFailed(f"The Semgrep rule set {name} is not here yet. Its first run downloads it.")
     with workspace.lock("rulesets"):
         if not path.exists():
             write_atomically(path, _download(name))

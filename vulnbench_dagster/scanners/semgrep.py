@@ -58,7 +58,7 @@ class Semgrep(Scanner[SemgrepKnobs]):
         self.setup(job)
 
     def setup(self, job: ScanJob[SemgrepKnobs]) -> Setup:
-        rules = resolve_ruleset(job.workspace, job.knobs.semgrep_ruleset)
+        rules = resolve_ruleset(job.workspace, job.knobs.semgrep_ruleset, download=job.may_download)
         return Setup({"semgrep": version("semgrep")}, rules.hash)
 
     def scan(self, job: ScanJob[SemgrepKnobs]) -> tuple[Report, str]:

@@ -1,7 +1,7 @@
 """What the report says, whichever form it is written in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -89,9 +89,8 @@ def report_from(context: Context, found: Leaderboard, targets: Sequence[str] = (
         )
         for table in found.main
     ]
-    states = states_of(
-        context, [cell for cell in declared_cells(context) if not targets or cell.target in targets]
-    )
+    cells = [cell for cell in declared_cells(context) if not targets or cell.target in targets]
+    states = states_of(replace(context, may_download=False), cells)
     open_cells = [each for each in states if each.state != "current"]
     return Report(
         workspace,

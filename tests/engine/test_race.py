@@ -13,6 +13,7 @@ from tests.support.money import foresee_exactly
 from tests.support.provider import Status, found
 from tests.support.results import written
 from tests.support.suites import cwe_of, make_suite, number_in
+from vulnbench_dagster.core.race import Placing, Race
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.declarations.axes import declared_models
 from vulnbench_dagster.engine.context import Context
@@ -81,6 +82,13 @@ def test_a_tie_names_its_cheapest_member_and_a_rerun_makes_no_call(workspace, ra
             TWIN,
             {"good": SIZE, "twin": SIZE, "poor": FIRST},
         )
+
+
+def test_of_free_detectors_the_one_with_the_fewest_calls_is_the_cheapest():
+    free = {"outcome": "tied", "estimate": 0, "files": 1, "n_calls": 1, "cost_usd": 0, "cost_if_finished": 0}
+    calls = {"D1": 9, "B3": 1}
+    placings = [Placing(condition=name, model=GOOD, calls_if_finished=calls[name], **free) for name in calls]
+    assert Race("f1", 1, placings, []).cheapest.condition == "B3"
 
 
 def test_a_budget_stops_it_undecided_and_the_next_race_goes_on(workspace, raced, provider, monkeypatch):

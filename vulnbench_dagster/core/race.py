@@ -45,10 +45,12 @@ class Race:
 
     @property
     def cheapest(self) -> Placing | None:
-        """Of the best. None when a price that decides it is unknown."""
+        """Of the best, by cost and then by calls. None when a price that decides it is unknown."""
         if len(self.best) > 1 and any(each.cost_if_finished is None for each in self.best):
             return None
-        return min(self.best, key=lambda each: each.cost_if_finished or 0, default=None)
+        return min(
+            self.best, key=lambda each: (each.cost_if_finished or 0, each.calls_if_finished), default=None
+        )
 
     @property
     def verdict(self) -> str:

@@ -10,6 +10,7 @@ from tests.support.money import foresee_exactly
 from tests.support.pairs import BUG, flags_the_bug, pairs_target, plain_fix
 from tests.support.provider import Drop, Status, Text, calls, found, like_mock
 from tests.support.suites import counts, number_in, run_cell
+from vulnbench_dagster.core.evaluation import new_id
 from vulnbench_dagster.llm.batches import Batches
 from vulnbench_dagster.llm.tickets import Tickets
 from vulnbench_dagster.providers.anthropic_api import Anthropic
@@ -257,3 +258,9 @@ def test_a_budget_that_ends_a_batch_of_pairs_leaves_them_unfinished(on_pairs, mo
     foresee_exactly(monkeypatch)
     result = on_pairs("B3", batch=True, budget=0.012)
     assert result.scorecard.status == "incomplete" and 0 < result.evaluation.cost_usd <= 0.012
+
+
+def test_a_prompt_that_differs_each_time_ends_a_batch_of_pairs(on_pairs, service, monkeypatch):
+    monkeypatch.setattr("vulnbench_dagster.llm.session._format_notice", lambda shape: new_id())
+    assert "differs each time" in on_pairs("B3", batch=True).scorecard.error
+    assert len(service.sizes) == 1

@@ -14,7 +14,6 @@ from typing import Any
 
 from filelock import Timeout
 
-from vulnbench_dagster import conditions
 from vulnbench_dagster.conditions.base import Condition
 from vulnbench_dagster.conditions.own_tool import OwnTool
 from vulnbench_dagster.core.errors import VulnbenchError
@@ -133,7 +132,7 @@ def _first_cell(context: Context, cells: Sequence[Cell]) -> Cell | None:
 
 def _only_calls(condition: Condition[Any]) -> bool:
     """A plug-in or a declared tool may start a program, which Ctrl-C would not reach in a thread."""
-    is_built_in = type(condition).__module__.startswith(conditions.__name__)
+    is_built_in = type(condition).__module__.startswith("vulnbench_dagster.conditions.")
     return is_built_in and condition.kind == "model" and not isinstance(condition, OwnTool)
 
 

@@ -100,8 +100,11 @@ def _of_first_side(metric: str, counts: Array) -> Array:
 
 
 def _middle_95(values: Array) -> list[float]:
-    defined = values[np.isfinite(values)]
-    return np.quantile(defined, [0.025, 0.975]).tolist() if defined.size else []
+    """As `np.quantile` gives them, in a third of its time: a report asks some ten thousand times."""
+    ordered = np.sort(values[np.isfinite(values)])
+    if not (size := ordered.size):
+        return []
+    return list(np.interp([0.025 * (size - 1), 0.975 * (size - 1)], np.arange(size), ordered).tolist())
 
 
 def _cluster_ends(statistic: Callable[[Array], Array], tally: Tally, drawn: Array) -> list[float]:

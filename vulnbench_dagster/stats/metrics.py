@@ -40,7 +40,8 @@ def evaluate(metric: str, counts: Array) -> Array:
         if metric == BY_CATEGORY:
             scores = _POOLED["youden_j"](*np.moveaxis(counts, -1, 0))
             return np.asarray(np.nansum(scores, axis=-1) / np.isfinite(scores).sum(axis=-1))
-        totals = np.moveaxis(counts.sum(axis=-2), -1, 0)
+        pooled = counts[..., 0, :] if counts.shape[-2] == 1 else counts.sum(axis=-2)
+        totals = [pooled[..., outcome] for outcome in range(4)]
         if metric in PROPORTIONS:
             return np.asarray(np.divide(*PROPORTIONS[metric](*totals)))
         return np.asarray(_POOLED[metric](*totals))

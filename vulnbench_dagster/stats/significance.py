@@ -7,6 +7,7 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vulnbench_dagster.stats.intervals import gain, is_clustered
 from vulnbench_dagster.stats.items import Item
@@ -42,7 +43,7 @@ def permutation_test(items: Sequence[Item], metric: str) -> float:
         return 1.0
     start, steps, sizes = _trades(tally, clustered=is_clustered(items))
 
-    def gaps(traded: Array) -> Array:
+    def gaps(traded: NDArray[Any]) -> Array:
         return np.abs(gain(metric, start + np.einsum("nk,k...->n...", traded.astype(float), steps)))
 
     def is_extreme(chance: Array) -> Any:
@@ -50,7 +51,7 @@ def permutation_test(items: Sequence[Item], metric: str) -> float:
         return ~(chance < observed - 1e-9)
 
     if math.prod(size + 1 for size in sizes) <= _MOST_LISTED:
-        every_way = np.indices([size + 1 for size in sizes]).reshape(len(sizes), -1).T if sizes else [[]]
+        every_way: Any = np.indices([size + 1 for size in sizes]).reshape(len(sizes), -1).T if sizes else [[]]
         odds = [[math.comb(size, k) / 2**size for k in range(size + 1)] for size in sizes]
         weights = reduce(np.multiply.outer, odds, np.ones(1)).ravel()
         return float(weights[is_extreme(gaps(np.asarray(every_way)))].sum() / weights.sum())

@@ -66,6 +66,9 @@ class Entry:
         return []
 
 
+_SEEN: dict[tuple[Path, str, str], Entry] = {}
+
+
 def append(
     workspace: Workspace, kind: str, series: str, tables: Iterable[Rows], id: str | None = None
 ) -> Entry:
@@ -130,6 +133,16 @@ def entries(workspace: Workspace, kind: str = "", series: str = "", id: str = ""
         for each in found
         if kind in ("", each.kind) and series in ("", each.series) and id in ("", each.id)
     ]
+
+
+def some_entry(workspace: Workspace, kind: str, series: str) -> Entry | None:
+    """Any of that series. While entries are being added, `entries` must list the log for each question."""
+    key = workspace.state, kind, series
+    if not ((known := _SEEN.get(key)) and known.path.exists()):
+        if not (found := entries(workspace, kind, series)):
+            return None
+        known = _SEEN[key] = found[0]
+    return known
 
 
 @lru_cache(maxsize=2)

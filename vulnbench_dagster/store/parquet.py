@@ -25,10 +25,15 @@ class Rows:
 
 
 def write_rows(rows: Rows, path: Path) -> None:
-    frame_of(rows).write_parquet(path, statistics=False)  # a file is always read whole
+    _planned(rows).sink_parquet(path, statistics=False)  # a file is always read whole
 
 
 def frame_of(rows: Rows) -> "pl.DataFrame":
+    return _planned(rows).collect()
+
+
+def _planned(rows: Rows) -> "pl.LazyFrame":
+    """One plan for the whole file: for a few rows, starting a plan is most of polars' work."""
     import polars as pl
 
     def series(column: Column) -> pl.Series:
@@ -38,7 +43,11 @@ def frame_of(rows: Rows) -> "pl.DataFrame":
             column, rows.computed.get(column.name) or list(map(attrgetter(column.name), rows.items))
         )
 
-    return pl.DataFrame([series(column) for column in rows.relation.columns])
+    columns, items = rows.relation.columns, {"BIGINT[]": pl.Int64, "VARCHAR[]": pl.String}
+    lists = [
+        pl.col(each.name).str.json_decode(pl.List(items[each.type])) for each in columns if each.type in items
+    ]
+    return pl.DataFrame([series(column) for column in columns]).lazy().with_columns(lists)
 
 
 def read_files(relation: Relation, paths: list[str]) -> "pl.DataFrame":
@@ -93,12 +102,11 @@ def _series(column: Column, values: Sequence[Any]) -> "pl.Series":
         encode = json.JSONEncoder(default=_plain, ensure_ascii=False).encode
         if column.type == "BIGINT[]":
             encoded = {value: encode(value) for value in set(values)}
-            texts = _text(column.name, [encoded[value] for value in values])
-            return texts.str.json_decode(pl.List(pl.Int64))
-        texts = _text(column.name, [None if value is None else encode(value) for value in values])
-        return texts if column.type == "JSON" else texts.str.json_decode(pl.List(pl.String))
+            return _text(column.name, [encoded[value] for value in values])
+        return _text(column.name, [None if value is None else encode(value) for value in values])
     if column.type == "TIMESTAMP":
-        return pl.Series(column.name, values, pl.Datetime("us", "UTC")).dt.replace_time_zone(None)
+        moments = [value and round(value.timestamp() * 1e6) for value in values]
+        return pl.Series(column.name, moments, pl.Int64).cast(pl.Datetime("us"))
     if column.type == "VARCHAR":
         return _text(column.name, values)
     return pl.Series(

@@ -63,6 +63,8 @@ def save_scorecard(
 def save_labels(workspace: Workspace, target: str, truth: GroundTruth) -> None:
     """Each version of a target's labels is stored once."""
     series = fingerprint(target, truth.hash)
+    if (known := log.some_entry(workspace, "labels", series)) and not known.is_abridged:
+        return
     shared: dict[str, Any] = {"target": target, "label_hash": truth.hash}
     shared |= {"model_labelled": truth.model_labelled, "partial": truth.partial}
     with workspace.lock(series):

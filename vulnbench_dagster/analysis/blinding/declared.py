@@ -31,7 +31,7 @@ class DeclaredHints:
         self._answer = cache(self._is_declared)
         self._names = cache(self._names_in)
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         with self._lock:
             return self._answer(name)
 

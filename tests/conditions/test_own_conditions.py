@@ -60,3 +60,19 @@ def test_a_declaration_that_cannot_work_is_refused(workspace, suite, table, prom
     own(workspace, table, prompt)
     with pytest.raises(vb.BadInput, match=cause):
         run_cell(workspace, suite.target, "terse", "mock")
+
+
+def test_a_result_of_an_earlier_prompt_or_price_is_marked(workspace, provider, suite):
+    def marks():
+        return dict(vb.Workspace().sql("SELECT model, marks FROM standings WHERE model IS NOT NULL").rows())
+
+    declare(workspace, suite)
+    own(workspace, 'base = "B3"\nprompt = "terse.txt"')
+    vb.Workspace().run(["terse"], models=["local:one", "local:two"], targets=["suite"])
+    assert marks() == {"local:one": [], "local:two": []}
+    (workspace.root / "terse.txt").write_text("Other words.")
+    assert marks()["local:one"] == ["condition since edited"]
+    vb.Workspace().run(["terse"], models=["local:one"], targets=["suite"])
+    assert "two: condition since edited" in vulnbench("compare", "terse,local:one", "terse,local:two").out
+    (workspace.resources / "prices.toml").write_text('["local:one"]\ninput = 1\noutput = 1')
+    assert marks() == {"local:one": ["price since corrected"], "local:two": ["condition since edited"]}

@@ -22,7 +22,9 @@ from vulnbench_dagster.engine.plan import check_cell
 from vulnbench_dagster.engine.prepare import Prepared, prepare, repeats_of
 from vulnbench_dagster.engine.scan import available_scan
 from vulnbench_dagster.engine.scope import _without_answers
-from vulnbench_dagster.engine.versions import inputs_of, scoring_hash
+from vulnbench_dagster.engine.versions import condition_version, inputs_of, scoring_hash
+from vulnbench_dagster.llm.prices import Prices
+from vulnbench_dagster.plugins import plugins
 from vulnbench_dagster.scoring.base import Family
 from vulnbench_dagster.store.loading import load_outcome, newest_evaluation, newest_first, newest_scorecard
 from vulnbench_dagster.store.standing import standing
@@ -209,8 +211,30 @@ class Today:
         if listed and set(listed) <= set(corpus.all_files):
             yield listed
 
+    def edits_since(self, made: Evaluation) -> tuple[str, ...]:
+        """What the user has changed under its name. Its score holds, so it may be set against a later one."""
+        if made.is_imported or not (made.inputs and made.has_result):
+            return ()
+        once, edits = self.context.opened.once, []
+        own = once(("own version", made.condition), partial(_own_version, self.context, made.condition))
+        if own and own != made.prompt_version:
+            edits.append("condition since edited")
+        price = once("prices", partial(Prices, self.context.workspace)).of(made.model) if made.model else None
+        if price and (price.rates and fingerprint(price.rates, length=12)) != made.inputs.get("price"):
+            edits.append("price since corrected")
+        return tuple(edits)
+
     def is_relabelled(self, result: Result) -> bool:
         return bool(self.corpus and result.scorecard.label_hash != self.corpus.truth.hash)
+
+
+def _own_version(context: Context, name: str) -> str | None:
+    """Of a condition that has the user's own prompt or code."""
+    with suppress(VulnbenchError):
+        condition = context.condition(name)
+        if condition.prompt_file or type(condition) in plugins(context.workspace).classes:
+            return condition_version(context.workspace, condition)
+    return None
 
 
 def today_of(context: Context, target: str) -> Today:
@@ -221,7 +245,10 @@ def watched_paths(context: Context, targets: Iterable[str]) -> list[str]:
     """The files and folders whose change could make a result on these targets stale, or its score."""
     workspace, package = context.workspace, Path(__file__).parents[1]
     trees = [workspace.partitions, workspace.plugins, workspace.state / "targets"]
-    paths = set(package.rglob("*.py"))
+    paths = {*package.rglob("*.py"), workspace.resources / "prices.toml"}
+    with suppress(BadInput):
+        prompts = (each.prompt for each in context.declared.conditions.values())
+        paths.update(workspace.root / prompt.expanduser() for prompt in prompts if prompt)
     for today in (today_of(context, each) for each in targets):
         trees += today.paths[:1]
         paths.update(today.paths)

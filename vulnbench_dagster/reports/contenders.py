@@ -161,6 +161,7 @@ class Contender:
             self.status.replace("_", " "): not self.scored and self.status != "complete",
             "sample": self.is_sample,
             "stale": self.stale,
+            **{edit: True for each in self.all_results for edit in each.edits},
             **{f"rerun {each.status}": True for each in self.reruns},
         }
         return [caveat for caveat in applies if applies[caveat]]

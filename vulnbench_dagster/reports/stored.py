@@ -32,6 +32,8 @@ class Stored:
     """A later run that went wrong, in whose place this one stands."""
     stale: str | None = None
     """What has changed since, that scoring it again for free does not mend."""
+    edits: tuple[str, ...] = ()
+    """What its name no longer stands for, such as a prompt that was edited since."""
     unstored: list[Match] | None = None
     """The matches of a scorecard that was made only to be shown."""
     batch: "Batch | None" = None

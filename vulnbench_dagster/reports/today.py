@@ -75,9 +75,10 @@ def _renewed(context: Context, results: Sequence[Stored], policy: str | None) ->
     today = today_of(context, results[0].evaluation.target)
     scored = [renewed(today, Result(each.evaluation, each.scorecard), policy) for each in results]
     stale = today.why_stale([result for result, _ in scored])
+    edited = [today.edits_since(each.evaluation) for each in results]
     return [
         each
-        if (result.scorecard, why) == (each.scorecard, each.stale)
-        else replace(each, scorecard=result.scorecard, unstored=matches, stale=why)
-        for each, (result, matches), why in zip(results, scored, stale, strict=True)
+        if (result.scorecard, why, edits) == (each.scorecard, each.stale, each.edits)
+        else replace(each, scorecard=result.scorecard, unstored=matches, stale=why, edits=edits)
+        for each, (result, matches), why, edits in zip(results, scored, stale, edited, strict=True)
     ]

@@ -3,33 +3,22 @@
 Comments, docstrings, layout, the types in signatures and the file that a definition is in do not count.
 """
 
-import ast
 import importlib.util
-import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import BUNDLED
+from vulnbench_dagster.engine.code_outline import STATEMENTS, kept_outline, outline_of
 
 Name = tuple[str, str]
 """A module, and a name at its top level."""
 
 _OURS = __name__.partition(".")[0]
 _NOT_DATA = ("", ".py", ".pyc")
-_STATEMENTS = ""  # stands for the statements of a module that define no name
-_FILE_NAME = re.compile(r"\w(?:[\w/-]|\*(?!\*)){0,99}\.\w{1,8}")
-
-
-@dataclass(frozen=True)
-class _Definition:
-    hash: str
-    uses: tuple[tuple[str, ...], ...]
-    """Dotted names, split."""
 
 
 def code_hash(*roots: Any) -> str:
@@ -58,15 +47,14 @@ def _reached(root: Any) -> dict[Name, str]:
         place, (name, *rest) = step
         if place.partition(".")[0] not in packages or not (module := _module(place)):
             found[place, name] = f"{place}.{name}" if name else ""
-        elif name in module.statements:
-            definition = module.definition(name)
-            found[place, name] = definition.hash
-            waiting += [(place, use) for use in (*definition.uses, (_STATEMENTS,))]
+        elif name in module.definitions:
+            found[place, name] = module.hash_of(name)
+            waiting += [(place, tuple(use)) for use in (*module.definitions[name]["uses"], [STATEMENTS])]
         elif name in module.imports:
             source, *inner = module.imports[name]
-            waiting.append((source, (*inner, *rest) or (_STATEMENTS,)))
+            waiting.append((source, (*inner, *rest) or (STATEMENTS,)))
         elif name and module.is_package and _module(f"{place}.{name}"):
-            waiting.append((f"{place}.{name}", tuple(rest) or (_STATEMENTS,)))
+            waiting.append((f"{place}.{name}", tuple(rest) or (STATEMENTS,)))
         else:
             waiting += [(source, (name, *rest)) for source in module.star_imports]
     if isinstance(root, type) and (module := _module(root.__module__)):
@@ -81,29 +69,22 @@ def _module(name: str) -> "_Module | None":
     except (ImportError, ValueError):
         return None
     is_source = spec and spec.origin and spec.origin.endswith(".py")
-    return _Module(Path(spec.origin or ""), spec.parent or "") if spec and is_source else None
+    return _Module(name, Path(spec.origin or ""), spec.parent or "") if spec and is_source else None
 
 
 class _Module:
-    def __init__(self, path: Path, package: str) -> None:
+    def __init__(self, name: str, path: Path, package: str) -> None:
         self.path, self.is_package = path, path.stem == "__init__"
-        self.statements: dict[str, list[ast.stmt]] = {}
-        self.imports: dict[str, tuple[str, ...]] = {}
-        self.star_imports: list[str] = []
-        self._package = package
-        self._definitions: dict[str, _Definition] = {}
-        for statement in ast.parse(path.read_bytes()).body:
-            self._note_imports(statement)
-            for name in _defined_by(statement):
-                self.statements.setdefault(name, []).append(statement)
+        source, is_ours = path.read_bytes(), name.partition(".")[0] == _OURS
+        outline = kept_outline(name, source, package) if is_ours else outline_of(source, package)
+        self.definitions, self.imports = outline["definitions"], outline["imports"]
+        self.star_imports = outline["star_imports"]
+        self.hash_of = cache(self._hash_of)
 
-    def definition(self, name: str) -> _Definition:
-        if name not in self._definitions:
-            essence = _Essence()
-            text = [ast.unparse(essence.visit(statement)) for statement in self.statements[name]]
-            data = _contents(path for pattern in essence.file_names for path in self._files(pattern))
-            self._definitions[name] = _Definition(fingerprint(text, data), tuple(essence.uses))
-        return self._definitions[name]
+    def _hash_of(self, name: str) -> str:
+        definition = self.definitions[name]
+        data = _contents(path for pattern in definition["file_names"] for path in self._files(pattern))
+        return fingerprint(definition["hash"], data)
 
     def namesakes(self) -> str:
         """Of the text files whose names start as the module's does."""
@@ -118,99 +99,6 @@ class _Module:
         for folder in (self.path.parent, BUNDLED):
             yield from (path for path in folder.glob(pattern) if path.suffix not in _NOT_DATA)
 
-    def _note_imports(self, statement: ast.stmt) -> None:
-        """Those inside functions too."""
-        if isinstance(statement, ast.Import):
-            for alias in statement.names:
-                top = alias.name.partition(".")[0]
-                self.imports[alias.asname or top] = (alias.name if alias.asname else top,)
-        elif isinstance(statement, ast.ImportFrom):
-            source = importlib.util.resolve_name(
-                "." * statement.level + (statement.module or ""), self._package
-            )
-            for alias in statement.names:
-                self.imports[alias.asname or alias.name] = (source, alias.name)
-                self.star_imports += [source] * (alias.name == "*")
-        for block in ("body", "orelse", "finalbody", "handlers", "cases"):
-            for inner in getattr(statement, block, ()):
-                self._note_imports(inner)
-
 
 def _contents(paths: Iterator[Path]) -> list[str]:
     return sorted({fingerprint(path.read_text("utf-8", "replace")) for path in paths if path.is_file()})
-
-
-def _defined_by(statement: ast.stmt) -> list[str]:
-    match statement:
-        case ast.Import() | ast.ImportFrom() | ast.Expr(ast.Constant()) | ast.If(ast.Name("TYPE_CHECKING")):
-            return []
-        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
-            return [name]
-        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
-            return [name]
-    return [_STATEMENTS]
-
-
-class _Essence(ast.NodeTransformer):
-    """Strips what cannot change behaviour, and notes the names and the files that the rest refers to."""
-
-    def __init__(self) -> None:
-        self.uses: set[tuple[str, ...]] = set()
-        self.file_names: set[str] = set()
-
-    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
-        return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)
-
-    def visit_Import(self, node: ast.AST) -> None:
-        return None
-
-    visit_ImportFrom = visit_Import
-
-    def visit_arg(self, node: ast.arg) -> ast.AST:
-        return ast.arg(node.arg)
-
-    def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
-        node.returns = None
-        return self.generic_visit(node)
-
-    visit_AsyncFunctionDef = visit_FunctionDef
-
-    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
-        is_plain = not node.bases or any("dataclass" in ast.unparse(each) for each in node.decorator_list)
-        for field in node.body if is_plain else ():
-            if isinstance(field, ast.AnnAssign):  # only a pydantic model acts on the types of its fields
-                field.annotation = ast.Constant(...)
-        # The docstring of a reply's shape goes to the model, in its schema.
-        if any(ast.unparse(base).endswith("Reply") for base in node.bases) and (
-            text := ast.get_docstring(node)
-        ):
-            node.keywords.append(ast.keyword("description", ast.Constant(text)))
-        return self.generic_visit(node)
-
-    def visit_Name(self, node: ast.Name) -> ast.AST:
-        self.uses.add((node.id,))
-        return node
-
-    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        inner, parts = node.value, [node.attr]
-        while isinstance(inner, ast.Attribute):
-            parts, inner = [inner.attr, *parts], inner.value
-        if not isinstance(inner, ast.Name):
-            return self.generic_visit(node)
-        self.uses.add((inner.id, *parts))
-        return node
-
-    def visit_Constant(self, node: ast.Constant) -> ast.AST:
-        if isinstance(node.value, str):
-            self._note_file(node.value)
-        return node
-
-    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
-        self._note_file(
-            "".join(str(each.value) if isinstance(each, ast.Constant) else "*" for each in node.values)
-        )
-        return self.generic_visit(node)
-
-    def _note_file(self, text: str) -> None:
-        if _FILE_NAME.fullmatch(text):
-            self.file_names.add(text)

@@ -58,6 +58,16 @@ def test_the_command_stores_every_run_once_credited_and_beside_the_users_own(wor
     assert own.stored.evaluation.slot not in {each.evaluation.slot for each in again}
 
 
+def test_a_bundle_keeps_the_credit_and_the_reports_then_bring_their_words(workspace, realvuln, tmp_path):
+    results_of(workspace, "realvuln", realvuln, ["vampi"], ["newcomer"])
+    vulnbench("export", "-o", tmp_path / "a.bundle")
+    theirs = Workspace(tmp_path / "theirs")
+    theirs.import_bundle(tmp_path / "a.bundle")
+    assert "Imported from RealVuln" in theirs.sql("SELECT trace->>'credit' FROM evaluations").item()
+    [again] = results_of(theirs.folders, "realvuln", realvuln, ["vampi"], ["newcomer"])
+    assert "abridged" not in again.evaluation.trace
+
+
 def test_apps_and_tools_can_be_picked(workspace, realvuln):
     [result] = results_of(workspace, "realvuln", realvuln, ["vampi"], ["snyk"])
     assert str(result.evaluation.cell) == "realvuln-vampi · snyk"

@@ -10,9 +10,11 @@ from tests.support.pairs import BUG, flags_the_bug, pairs_target, plain_fix
 from tests.support.provider import Status, found
 from tests.support.repositories import commit_files
 from tests.support.suites import counts, run_cell
+from vulnbench_dagster.api.workspace import Workspace
 from vulnbench_dagster.core.findings import Finding
 from vulnbench_dagster.corpora.corpus import load_corpus
 from vulnbench_dagster.corpora.declaring import declare
+from vulnbench_dagster.corpora.targets import remember
 from vulnbench_dagster.importers.base import Document
 from vulnbench_dagster.importers.sarif import Sarif
 from vulnbench_dagster.scoring.base import Task
@@ -67,6 +69,17 @@ def test_a_fixed_side_that_was_not_finished_is_not_cleared(workspace, tmp_path, 
     provider.script = lambda asked: Status(400) if "SELECT ?" in asked.prompt else flags_the_bug(asked)
     result = run_cell(workspace, pairs_target(tmp_path, plain_fix(tmp_path / "a")), "B3", "local:one")
     assert (result.scorecard.status, counts(result)) == ("incomplete", (1, 1, 0, 0))
+
+
+def test_nor_is_it_cleared_when_a_bundle_is_scored_again(workspace, tmp_path, provider):
+    provider.script = lambda asked: Status(400) if "SELECT ?" in asked.prompt else flags_the_bug(asked)
+    run_cell(workspace, target := pairs_target(tmp_path, plain_fix(tmp_path / "a")), "B3", "local:one")
+    vulnbench("export", "-o", tmp_path / "a.bundle")
+    theirs = Workspace(tmp_path / "theirs")
+    theirs.import_bundle(tmp_path / "a.bundle")
+    remember(theirs.folders, target)
+    [again] = theirs.rescore(policy="ossf")
+    assert counts(again.stored) == (1, 1, 0, 0)
 
 
 def test_the_gap_has_newcombes_interval():

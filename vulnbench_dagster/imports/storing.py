@@ -77,6 +77,8 @@ def _stored(context: Context, submission: Submission) -> Evaluation:
         evaluation = replace(evaluation, status="failed", n_findings=None)
     with context.workspace.lock(evaluation.slot):
         previous = newest_evaluation(context.workspace, evaluation.slot)
+        if previous and previous.trace.get("abridged") and previous.inputs_hash == evaluation.inputs_hash:
+            previous = None  # a bundle brought this report without its words
         if previous and (previous.inputs_hash, previous.error) == (evaluation.inputs_hash, evaluation.error):
             return previous
         if previous and previous.trace.get("raw_output") != kept:

@@ -26,6 +26,8 @@ _FREE_TEXT: dict[str, Row] = {
     "units": {"reason": None},
     "votes": {"explanation": ""},
 }
+# Of a trace, beside its figures. Scoring again needs to know what was not finished.
+_TRACED = ("reports", "credit", "unfinished")
 _PLACES_OF_LABELS = ("also_at", "non_scoring")
 
 
@@ -95,7 +97,7 @@ def abridged(relation: str, row: Row, *, is_judged: bool) -> Row:
     if relation == "labels":
         row["details"] = {name: row["details"][name] for name in _PLACES_OF_LABELS if name in row["details"]}
     if relation == "evaluations":
-        kept = {name: value for name, value in row["trace"].items() if name == "reports" or _is_figure(value)}
+        kept = {name: value for name, value in row["trace"].items() if name in _TRACED or _is_figure(value)}
         row["trace"] = kept | {"abridged": True}
     return row
 

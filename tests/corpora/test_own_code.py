@@ -15,6 +15,7 @@ from vulnbench_dagster.core.evaluation import Cell
 from vulnbench_dagster.core.findings import UnitError
 from vulnbench_dagster.core.settings import Settings
 from vulnbench_dagster.core.targets import Target
+from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.corpus import load_corpus
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.prepare import prepare
@@ -155,6 +156,20 @@ def test_a_view_reads_own_code_and_configuration_only(workspace, shop, blind):
     for path in ("labels.toml", "copy.toml", "old.json", ".gitignore", "web/../labels.toml", *FOREIGN):
         with pytest.raises(UnitError, match="not a file of the target"):
             bench.read(view.conceal_unit(path))
+
+
+def test_nothing_that_a_workspace_in_the_source_holds_or_writes_can_be_read(shop, monkeypatch):
+    monkeypatch.chdir(shop.source)
+    monkeypatch.setenv("VULNBENCH_WORKSPACE", str(shop.source))
+    before = load_corpus(shop)
+    write_files(shop.source, {"resources/plugins/_words.py": "WORD = 1\n"})
+    flags = ("--source", ".", "--ground-truth", "labels.toml", "--condition", "B3", "A8", "--model", "mock")
+    vulnbench("run", *flags, "-o", "run.json")
+    vulnbench("gate", "B3", "--save", "base.json")
+    vulnbench("gate", "B3", "--baseline", "base.json", "--junit", "gate.xml", "-o", "gate.json")
+    vulnbench("compare", "B3", "A8", "-o", "compared.json")
+    after = load_corpus(shop, Workspace(shop.source))
+    assert (after.files, after.companions) == (before.files, before.companions)
 
 
 def test_a_bug_that_two_parts_show_counts_once(workspace, shop, provider):

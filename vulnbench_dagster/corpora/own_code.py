@@ -35,7 +35,8 @@ _CONFIGURATION = re.compile(
 )
 _ABOUT_FINDINGS = re.compile(
     r"""(?<![a-z])cwe|vulnerab(le|ility|ilities)["']?\s*[:=>]|scorecard"""
-    r"""|"(findings|check_id|ruleId|label_id|evaluation_id)"|\[\[(label|pair)]]""",
+    r"""|"(findings|check_id|ruleId|label_id|evaluation_id)"|\[\[(label|pair)]]"""
+    r"""|"(detector|only_a_finished)":|name="vulnbench gate""",  # what `gate` and `compare` write
     re.IGNORECASE,
 )
 _TESTS = re.compile(r"(^|/)(tests?|__tests__|specs?)/")
@@ -148,7 +149,8 @@ def _ours(root: Path, files: Sequence[str], workspace: Workspace | None) -> Iter
                     yield path
     if workspace:
         clones = (folder.parent for folder in workspace.root.glob("targets/*/.git"))
-        for place in (*workspace.partitions.glob("*.toml"), *workspace.resources.glob("*.toml"), *clones):
+        settings = (*workspace.partitions.glob("*.toml"), *workspace.resources.glob("*.toml"))
+        for place in (*settings, *workspace.plugins.rglob("*.py"), *clones):
             yield from _inside(root, place)
 
 

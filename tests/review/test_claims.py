@@ -123,6 +123,12 @@ def test_a_model_suggests_and_never_overwrites_a_person(app, provider):
     assert not Context(app.api.folders).corpus("shop").truth.model_labelled
 
 
+def test_mock_makes_no_labels(app):
+    app.report("one", 2)
+    assert "no real model" in vulnbench("review", "--target", "shop", "--suggest", "mock", expect=2).err
+    assert app.verdicts() == {}
+
+
 def test_a_merge_in_git_may_keep_both_sides_and_a_conflict_is_named(app):
     app.report("one", 2)
     app.decide(2, "real")

@@ -56,6 +56,8 @@ def review(
     """
     check_writable(queue := path_of(output))
     context = context_of(self, budget=budget)
+    if suggest and context.model(suggest).provider.is_mock:
+        raise BadInput(f"{suggest} is no real model, and its verdicts would become labels. Name a real one.")
     label_format = context.corpus(target).label_format
     if label_format.answer == "prose":
         if output or from_ or suggest:

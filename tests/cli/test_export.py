@@ -115,8 +115,9 @@ def test_a_formula_stays_text_in_csv_and_unchanged_elsewhere(stored, tmp_path):
 
 def test_every_relation_in_every_table_format(stored, tmp_path):
     for (name,) in sql("SHOW TABLES"):
+        lines = list(csv.reader(io.StringIO(vulnbench("export", name).out)))
         [(count,)] = sql(f'SELECT count(*) FROM "{name}"')
-        assert len(list(csv.reader(io.StringIO(vulnbench("export", name).out)))) == count + 1
+        assert len(lines) == count + 1
         assert len(json.loads(vulnbench("export", name, "--format", "json").out)) == count
         vulnbench("export", name, "-o", tmp_path / "rows.parquet")
         assert len(pl.read_parquet(tmp_path / "rows.parquet")) == count

@@ -79,7 +79,7 @@ def test_cells_that_fail_exit_1_and_the_rest_is_stored(workspace, suite, provide
             for entry in instance.all_logs(run.run_id, DagsterEventType.ASSET_CHECK_EVALUATION)
             if entry.dagster_event.event_specific_data.check_name == "coverage"
         ]
-    assert sorted(checks) == [("local:one|suite", False), ("mock|suite", True)]
+    assert sorted(checks) == [("local:absent|suite", False), ("local:one|suite", False), ("mock|suite", True)]
 
 
 def test_a_scan_that_fails_fails_its_cells_and_no_other(suite, tmp_path):

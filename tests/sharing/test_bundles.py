@@ -14,6 +14,7 @@ from tests.support.provider import KEY
 from tests.support.results import flagging
 from tests.support.suites import run_cell
 from vulnbench_dagster.core.errors import BadInput
+from vulnbench_dagster.sharing.withholding import abridged
 from vulnbench_dagster.store.log import entries
 
 STANDINGS = "SELECT target, condition, model, score, tp, fp, cost_usd FROM leaderboard ORDER BY ALL"
@@ -148,3 +149,8 @@ def test_a_damaged_bundle_is_refused_whole(ours, theirs, suite, tmp_path):
             theirs.import_bundle(bundle)
     assert entries(theirs.folders) == [] and list(tmp_path.rglob("escaped")) == []
     assert len(theirs.import_bundle(zipped(tmp_path / "same", files)).added) == 1
+
+
+@pytest.mark.parametrize(("title", "kept"), [("HTML Injection", "HTML Injection"), ("eval(secret)", None)])
+def test_a_title_travels_only_where_it_decides_a_score(title, kept):
+    assert abridged("findings", {"title": title}, is_judged=False)["title"] == kept

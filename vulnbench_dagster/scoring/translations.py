@@ -55,6 +55,8 @@ _OTHER_NAMES = {
     "sonar": "sonarqube",
 }
 _MAKERS = {*_REPLACED, *_ONE_CWE_FOR_CIPHERS_AND_HASHES, *_BY_RULE, *_NOT_COUNTED, *_OTHER_NAMES}
+DECIDING_TITLES = frozenset(name for names in _NOT_COUNTED.values() for name in names)
+"""A finding that loses one of these would score otherwise."""
 
 
 def official_cwe(finding: Finding) -> int | None:

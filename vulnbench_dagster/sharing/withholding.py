@@ -11,6 +11,7 @@ from vulnbench_dagster.core.source import language_of
 from vulnbench_dagster.places.paths import normalise
 from vulnbench_dagster.places.roots import line_up
 from vulnbench_dagster.plumbing.secrets import redact
+from vulnbench_dagster.scoring.translations import DECIDING_TITLES
 
 Row = dict[str, Any]
 
@@ -89,7 +90,8 @@ def without_kept_files(trace: Row) -> Row:
 
 
 def abridged(relation: str, row: Row, *, is_judged: bool) -> Row:
-    row = row | _FREE_TEXT.get(relation, {})
+    kept_title = {"title": row["title"]} if row.get("title") in DECIDING_TITLES else {}
+    row = row | _FREE_TEXT.get(relation, {}) | kept_title
     if row.get("error"):  # what follows may quote a tool or a reply
         row["error"] = re.split(r"[:\n]|\. ", row["error"], maxsplit=1)[0]
     if relation == "matches" and is_judged:

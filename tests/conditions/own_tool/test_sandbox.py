@@ -29,6 +29,7 @@ def read(path):
         return ""
 places = json.loads(sys.argv[4])
 mine = [os.path.join(d, f) for top in ("/sandbox", "/tmp") for d, _, fs in os.walk(top) for f in fs]
+mine = [path for path in mine if "/site-packages/" not in path and "/bin/" not in path]  # a checkout in /tmp
 texts = [read(path) for path in [*mine, *glob.glob("/proc/*/environ"), *glob.glob("/proc/*/cmdline")]]
 seen = {
     "there": [path for path in places if os.path.exists(path)],

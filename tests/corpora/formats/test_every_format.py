@@ -26,7 +26,13 @@ def kind_of(name):
 
 
 def test_every_format_has_a_sample():
-    assert set(map(kind_of, LABELS)) == set(label_formats())
+    of_pairs = {
+        "pairs",
+        "ossf-cve",
+        "cwe-bench-java",
+        "sast-bench",
+    }  # they need repositories: see tests/pairs
+    assert set(map(kind_of, LABELS)) == set(label_formats()) - of_pairs
 
 
 @pytest.mark.parametrize("name", LABELS)

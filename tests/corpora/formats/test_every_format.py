@@ -26,12 +26,8 @@ def kind_of(name):
 
 
 def test_every_format_has_a_sample():
-    of_pairs = {
-        "pairs",
-        "ossf-cve",
-        "cwe-bench-java",
-        "sast-bench",
-    }  # they need repositories: see tests/pairs
+    # These need repositories, and tests/pairs has their samples.
+    of_pairs = {"pairs", "ossf-cve", "cwe-bench-java", "sast-bench"}
     assert set(map(kind_of, LABELS)) == set(label_formats()) - of_pairs
 
 

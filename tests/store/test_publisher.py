@@ -1,4 +1,5 @@
 import shutil
+import weakref
 from dataclasses import replace
 
 import duckdb
@@ -10,6 +11,7 @@ from vulnbench_dagster.core.errors import BadInput, VulnbenchError
 from vulnbench_dagster.core.evaluation import new_id
 from vulnbench_dagster.core.findings import Finding, Outcome, Unit
 from vulnbench_dagster.core.workspace import Workspace
+from vulnbench_dagster.store import filling
 from vulnbench_dagster.store.loading import load_outcome
 from vulnbench_dagster.store.publisher import publish
 from vulnbench_dagster.store.query import query, row_counts
@@ -111,3 +113,20 @@ def test_a_damaged_log_file_is_named(workspace, stored):
     workspace.database.unlink()
     with pytest.raises(VulnbenchError, match=f"{file.parent.name}/units.parquet is damaged"):
         publish(workspace)
+
+
+def test_a_rebuild_lets_go_of_each_batch(workspace, suite, stored, monkeypatch):
+    run_cell(workspace, suite.target, "B3", "mock", {"sample_files": 2})
+    read, frames, held = filling.read_files, [], []
+
+    def watched(*arguments):
+        held.append(sum(frame() is not None for frame in frames))
+        frames.append(weakref.ref(frame := read(*arguments)))
+        return frame
+
+    monkeypatch.setattr(filling, "read_files", watched)
+    monkeypatch.setattr(filling, "_FILES_AT_ONCE", 1)
+    workspace.database.unlink()
+    publish(workspace)
+    assert len(held) > 10
+    assert max(held) <= 2

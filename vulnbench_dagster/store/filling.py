@@ -98,13 +98,14 @@ class _Stream:
     """Given a frame itself, DuckDB would ask for pyarrow."""
 
     def __init__(self, frame: "pl.DataFrame") -> None:
-        self._frame = frame
+        self.frame = frame
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._frame.__arrow_c_stream__(requested_schema)
+        return self.frame.__arrow_c_stream__(requested_schema)
 
 
 def _insert(database: duckdb.DuckDBPyConnection, relation: Relation, frame: "pl.DataFrame") -> None:
-    database.register("batch", _Stream(frame))
+    database.register("batch", stream := _Stream(frame))
     database.execute(f"INSERT INTO {relation.name} BY NAME FROM batch")
     database.unregister("batch")
+    del stream.frame  # DuckDB holds on to the stream until the transaction ends

@@ -43,7 +43,7 @@ def _remembered(row_type: type, entry: Entry, relation: str, _written: int) -> o
 
 
 def load_evaluation(workspace: Workspace, evaluation_id: str) -> Evaluation:
-    return read_as(Evaluation, _entry(workspace, "evaluation", evaluation_id), EVALUATIONS)[0]
+    return _record(Evaluation, _entry(workspace, "evaluation", evaluation_id), EVALUATIONS)
 
 
 def newest_first(workspace: Workspace, slot: str) -> Iterator[Evaluation]:
@@ -60,7 +60,7 @@ def current_evaluations(workspace: Workspace) -> list[Evaluation]:
     series = defaultdict(list)
     for entry in reversed(entries(workspace, "evaluation")):
         series[entry.series].append(entry)
-    read = ((read_as(Evaluation, each, EVALUATIONS)[0] for each in tried) for tried in series.values())
+    read = ((_record(Evaluation, each, EVALUATIONS) for each in tried) for tried in series.values())
     return [each for each in map(standing, read) if each][::-1]
 
 
@@ -75,16 +75,14 @@ def newest_scorecard(workspace: Workspace, evaluation_id: str) -> Scorecard | No
 
 
 def scorecards_of(workspace: Workspace, evaluation_id: str) -> list[Scorecard]:
-    return [
-        read_as(Scorecard, each, SCORECARDS)[0] for each in entries(workspace, "scorecard", evaluation_id)
-    ]
+    return [_record(Scorecard, each, SCORECARDS) for each in entries(workspace, "scorecard", evaluation_id)]
 
 
 def current_results(workspace: Workspace) -> list[Result]:
     """Each current evaluation that has been scored, with its newest scorecard."""
     newest = {entry.series: entry for entry in entries(workspace, "scorecard")}
     return [
-        Result(evaluation, read_as(Scorecard, entry, SCORECARDS)[0])
+        Result(evaluation, _record(Scorecard, entry, SCORECARDS))
         for evaluation in current_evaluations(workspace)
         if (entry := newest.get(evaluation.evaluation_id))
     ]

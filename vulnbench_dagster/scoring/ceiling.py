@@ -18,7 +18,7 @@ def with_recall_ceiling(scored: Scored, family: Family, task: Task, cwes: Sequen
         named = [Finding(file=each.file, line=each.line, case_id=each.case_id, cwes=(cwe,)) for each in real]
         matches = family.score(replace(task, findings=named)).matches
         reachable |= {each.label_id for each in matches if each.outcome == "TP"}
-    bugs = scored.metrics["tp"] + scored.metrics["fn"]
+    bugs = scored.metrics.get("tp", 0) + scored.metrics.get("fn", 0)  # none before the first verdict
     ceiling = len(reachable) / bugs if bugs else None
     note = (
         f"This condition reports only {len(cwes)} CWEs, so its recall here cannot exceed {ceiling or 0:.1%}."

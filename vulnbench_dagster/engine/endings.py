@@ -5,9 +5,8 @@ from vulnbench_dagster.core.scorecard import Result
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.prepare import PreparedScan, prepare_scan
 from vulnbench_dagster.engine.records import blank
+from vulnbench_dagster.engine.scope import NARROWING_KNOBS
 from vulnbench_dagster.store.loading import load_outcome
-
-_NARROWING = ("sample_files", "sample_seed", "max_files")
 
 
 def why_stopped(context: Context, evaluation: Evaluation) -> str | None:
@@ -47,5 +46,5 @@ def is_trial_scan(context: Context, prepared: PreparedScan) -> bool:
 
 
 def _whole(context: Context) -> Context:
-    knobs = {name: value for name, value in context.settings.knobs.items() if name not in _NARROWING}
+    knobs = {name: value for name, value in context.settings.knobs.items() if name not in NARROWING_KNOBS}
     return context.with_settings(knobs=knobs, until_ci=None)

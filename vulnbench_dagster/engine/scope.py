@@ -18,7 +18,7 @@ from vulnbench_dagster.llm.conversation import Caps
 from vulnbench_dagster.plumbing.files import read_text
 from vulnbench_dagster.scanners.base import Needs
 
-_LIMITS = ("sample_files", "sample_seed", "max_files")
+NARROWING_KNOBS = ("sample_files", "sample_seed", "max_files")
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def side_scope(context: Context, whole: Scope, side: Side, knobs: Knobs, *, for_
     root, all_files = whole.view.root / side.prefix, (*side.files, *side.others)
     files = side.near if is_near_only(knobs) else side.files
     corpus = replace(whole.corpus, root=root, all_files=all_files, files=side.files, placed={}, sides=())
-    variant = {name: value for name, value in whole.variant.items() if name not in _LIMITS}
+    variant = {name: value for name, value in whole.variant.items() if name not in NARROWING_KNOBS}
     view = Blinding(root, all_files, (), ()).view(files) if "blind" in variant else View(root, files)
     if for_model:
         view = replace(view, others=tuple(sorted(map(view.conceal_unit, set(all_files).difference(files)))))

@@ -72,9 +72,10 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, content: str | bytes, drafts: Path | None = None) -> None:
+    """The draft is made in `drafts`, or else beside the file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    draft = (drafts or path.parent) / f".{uuid.uuid4().hex}.tmp"
     try:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
         sync(draft)

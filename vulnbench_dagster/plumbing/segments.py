@@ -6,7 +6,6 @@ and the size of its plain text, so sealing changes nothing for a process that is
 
 import gzip
 import os
-import uuid
 import zlib
 from collections.abc import Iterator
 from functools import lru_cache
@@ -14,7 +13,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
-from vulnbench_dagster.plumbing.files import sync
+from vulnbench_dagster.plumbing.files import sync, write_atomically
 
 _SEALED = ".gz"
 
@@ -80,11 +79,5 @@ def _unpacked(path: Path, *version: int) -> bytes:
 
 
 def _replace(path: Path, content: bytes, drafts: Path) -> None:
-    draft = drafts / uuid.uuid4().hex
-    try:
-        draft.write_bytes(content)
-        sync(draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_atomically(path, content, drafts)
     sync(path.parent)

@@ -11,6 +11,7 @@ from vulnbench_dagster.places.paths import normalise
 from vulnbench_dagster.places.roots import line_up
 from vulnbench_dagster.places.routes import segments
 from vulnbench_dagster.scoring.located_places import NEAR_LINES
+from vulnbench_dagster.scoring.metrics import ratio
 
 
 def spots_of(findings: Sequence[Finding], files: Iterable[str]) -> dict[Spot, list[int]]:
@@ -73,4 +74,4 @@ def f1_bounds(tp: float, fp: float, fn: float, own: float, others: float = 0) ->
 
 
 def _f1(right: float, wrong: float) -> float | None:
-    return 2 * right / (2 * right + wrong) if right or wrong else None
+    return ratio(2 * right, 2 * right + wrong)

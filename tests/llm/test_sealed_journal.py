@@ -1,6 +1,7 @@
 """Compressing the journal loses no call and buys none again."""
 
 import gzip
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,7 +11,6 @@ from tests.support.suites import run_cell
 from vulnbench_dagster.core.chat import Call
 from vulnbench_dagster.llm import journal
 from vulnbench_dagster.llm.journal import Journal
-from vulnbench_dagster.plumbing import segments
 
 
 def made(number, reply="{}"):
@@ -40,10 +40,10 @@ def test_calls_written_at_once_are_all_found_by_a_reader_that_began_before_the_s
 
 
 def test_a_full_disk_leaves_a_segment_plain(workspace, monkeypatch):
-    def full(path):
+    def full(descriptor):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(segments, "sync", full)
+    monkeypatch.setattr(os, "fsync", full)
     writer = Journal(workspace, "m")
     for number in range(20):
         writer.append(made(number))

@@ -1,31 +1,28 @@
 """Generates a study: detectors of many levels of skill, each scored on each of some applications."""
 
 import random
-import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
 
-import polars as pl
-
 from vulnbench_dagster.core.evaluation import Cell, Evaluation, new_id
 from vulnbench_dagster.core.findings import Finding, Outcome, Unit
+from vulnbench_dagster.core.scorecard import Match, Result
 from vulnbench_dagster.core.targets import Target
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.corpora.targets import remember
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.records import of_outcome
 from vulnbench_dagster.engine.score import score
-from vulnbench_dagster.store.log import entries
+from vulnbench_dagster.store.loading import load_matches
 from vulnbench_dagster.store.publisher import publish
-from vulnbench_dagster.store.saving import save_evaluation, save_labels
+from vulnbench_dagster.store.saving import save_evaluation, save_labels, save_scorecard
 
 FILES = 40
 WIRINGS = 21
 CWES = (22, 78, 79, 89, 327, 502, 611, 918)
 
-Frames = dict[str, dict[str, pl.DataFrame]]
-"""The files of an evaluation and of its scorecard."""
+Original = tuple[Result, Outcome, list[Match]]
 
 
 def write_study(folder: Path, apps: int, models: int) -> Workspace:
@@ -40,7 +37,7 @@ def write_study(folder: Path, apps: int, models: int) -> Workspace:
         remember(workspace, target)
         save_labels(workspace, target.name, Context(workspace).corpus(target.name).truth)
     context = Context(workspace)
-    runs = [_frames(workspace, _run(context, "app0", wiring)) for wiring in range(WIRINGS)]
+    runs = [_run(context, "app0", wiring) for wiring in range(WIRINGS)]
     for app, model in list(product(range(apps), range(models)))[1:]:
         for wiring in range(WIRINGS):
             # Neighbours in skill trade places from app to app, so that no two apps are alike.
@@ -63,7 +60,7 @@ def write_app(folder: Path, name: str) -> Target:
     return Target(name=name, source=source, ground_truth=labels)
 
 
-def _run(context: Context, target: str, wiring: int) -> Evaluation:
+def _run(context: Context, target: str, wiring: int) -> Original:
     skill, dice = 0.2 + 0.7 * wiring / WIRINGS, random.Random(wiring)
     findings = [
         Finding(file=f"page{number}.py", line=line, cwes=(CWES[number % len(CWES)],), message="Unchecked.")
@@ -86,25 +83,17 @@ def _run(context: Context, target: str, wiring: int) -> Evaluation:
         **of_outcome(outcome),
     )
     save_evaluation(context.workspace, evaluation, outcome)
-    return score(context, evaluation, findings).evaluation
+    result = score(context, evaluation, findings)
+    return result, outcome, load_matches(context.workspace, result.scorecard.scorecard_id)
 
 
 def _model(number: int) -> str:
     return f"local:m{number}b"
 
 
-def _frames(workspace: Workspace, made: Evaluation) -> Frames:
-    found = entries(workspace, id=made.evaluation_id) + entries(workspace, "scorecard", made.evaluation_id)
-    return {each.kind: {file.name: pl.read_parquet(file) for file in each.path.iterdir()} for each in found}
-
-
-def _copy(workspace: Workspace, original: Frames, cell: Cell) -> None:
-    names = asdict(cell) | {"evaluation_id": new_id(), "scorecard_id": new_id()}
-    series = {"evaluation": cell.slot("default", 1), "scorecard": names["evaluation_id"]}
-    for kind, frames in original.items():
-        folder = workspace.folder("log", f"{time.time_ns()}.{kind}.{series[kind]}.{names[f'{kind}_id']}")
-        for file, frame in frames.items():
-            for place, name in enumerate(frame.columns):
-                if name in names:
-                    frame.replace_column(place, pl.Series(name, [names[name]] * len(frame), pl.String))
-            frame.write_parquet(folder / file, statistics=False)
+def _copy(workspace: Workspace, original: Original, cell: Cell) -> None:
+    result, outcome, matches = original
+    evaluation = replace(result.evaluation, **asdict(cell), evaluation_id=new_id())
+    scorecard = replace(result.scorecard, evaluation_id=evaluation.evaluation_id, scorecard_id=new_id())
+    save_evaluation(workspace, evaluation, outcome)
+    save_scorecard(workspace, Result(evaluation, scorecard), matches)

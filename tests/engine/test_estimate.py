@@ -30,7 +30,7 @@ def test_it_counts_calls_tokens_and_dollars_and_stores_no_result(workspace, dry_
     [cell] = dry_run()
     assert (cell["calls"], cell["output_tokens"], cell["is_current"]) == (8, 8 * 500, False)
     assert cell["cost_usd"] == pytest.approx((cell["input_tokens"] * 50 + 4000 * 500) / 1e6)
-    assert not [*workspace.root.rglob("*.parquet"), *workspace.root.rglob("*.jsonl")]
+    assert not [*workspace.root.rglob("*.jsonl.gz"), *workspace.root.rglob("*.jsonl")]
 
 
 def test_it_leaves_out_what_is_cached_and_learns_the_lengths_from_it(workspace, suite, provider, dry_run):

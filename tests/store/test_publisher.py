@@ -12,6 +12,7 @@ from vulnbench_dagster.core.evaluation import new_id
 from vulnbench_dagster.core.findings import Finding, Outcome, Unit
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.store import filling
+from vulnbench_dagster.store import frames as frame_making
 from vulnbench_dagster.store.loading import load_outcome
 from vulnbench_dagster.store.publisher import publish
 from vulnbench_dagster.store.query import query, row_counts
@@ -108,24 +109,24 @@ def test_a_newer_format_is_refused_and_left_untouched(workspace, suite, stored):
 
 
 def test_a_damaged_log_file_is_named(workspace, stored):
-    [file] = workspace.state.glob("log/*/units.parquet")
+    [file] = workspace.state.glob("log/*.evaluation.*")
     file.write_bytes(file.read_bytes()[:-9])
     workspace.database.unlink()
-    with pytest.raises(VulnbenchError, match=f"{file.parent.name}/units.parquet is damaged"):
+    with pytest.raises(VulnbenchError, match=f"{file.name} is damaged"):
         publish(workspace)
 
 
 def test_a_rebuild_lets_go_of_each_batch(workspace, suite, stored, monkeypatch):
     run_cell(workspace, suite.target, "B3", "mock", {"sample_files": 2})
-    read, frames, held = filling.read_files, [], []
+    read, frames, held = frame_making.frame_of, [], []
 
     def watched(*arguments):
         held.append(sum(frame() is not None for frame in frames))
         frames.append(weakref.ref(frame := read(*arguments)))
         return frame
 
-    monkeypatch.setattr(filling, "read_files", watched)
-    monkeypatch.setattr(filling, "_FILES_AT_ONCE", 1)
+    monkeypatch.setattr(frame_making, "frame_of", watched)
+    monkeypatch.setattr(filling, "_ROWS_AT_ONCE", 1)
     workspace.database.unlink()
     publish(workspace)
     assert len(held) > 10

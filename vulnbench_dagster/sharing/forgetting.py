@@ -12,8 +12,9 @@ from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.llm.journal import parse_call
 from vulnbench_dagster.plumbing.segments import open_segment, rewrite
 from vulnbench_dagster.sharing import holdings
+from vulnbench_dagster.store.entry import Entry
 from vulnbench_dagster.store.last_look import drop_look
-from vulnbench_dagster.store.log import Entry, discard, entries
+from vulnbench_dagster.store.log import discard, entries
 from vulnbench_dagster.store.relations.scores import LABELS
 from vulnbench_dagster.store.selection import Selection
 

@@ -10,8 +10,9 @@ from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.llm.journal import parse_call
 from vulnbench_dagster.plumbing.segments import segments, whole_lines
+from vulnbench_dagster.store.entry import Entry
 from vulnbench_dagster.store.loading import read_as
-from vulnbench_dagster.store.log import Entry, entries
+from vulnbench_dagster.store.log import entries
 from vulnbench_dagster.store.relations.evaluations import EVALUATION_CALLS, EVALUATIONS
 from vulnbench_dagster.store.relations.scores import SCORECARDS
 from vulnbench_dagster.store.relations.votes import VOTES

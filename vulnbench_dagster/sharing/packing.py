@@ -6,7 +6,6 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.evaluation import Evaluation
@@ -17,8 +16,10 @@ from vulnbench_dagster.sharing import holdings
 from vulnbench_dagster.sharing.manifest import FORMAT, MANIFEST, Manifest
 from vulnbench_dagster.sharing.tables import Tables, tables_of, to_write
 from vulnbench_dagster.sharing.withholding import Paths, abridged, cleaned, paths_in
+from vulnbench_dagster.store.entry import Entry
 from vulnbench_dagster.store.loading import newest_first
-from vulnbench_dagster.store.log import Entry, entries, write_tables
+from vulnbench_dagster.store.log import entries
+from vulnbench_dagster.store.parquet import as_parquet
 from vulnbench_dagster.store.relations.evaluations import MODEL_CALLS
 from vulnbench_dagster.store.selection import Selection
 from vulnbench_dagster.store.standing import standing
@@ -40,9 +41,9 @@ def pack(workspace: Workspace, selection: Selection, *, text: bool = False, prom
                 for name, rows in tables.items():
                     rows[:] = [abridged(name, row, is_judged=is_judged) for row in rows]
             if entry.is_abridged or not (text or prompts):
-                manifest.abridged.append(entry.name)
+                manifest.abridged.append(entry.stem)
             for name, content in _files(tables).items():
-                bundle.writestr(member := f"{entry.name}/{name}", content)
+                bundle.writestr(member := f"{entry.stem}/{name}", content)
                 manifest.sha256[member] = hashlib.sha256(content).hexdigest()
                 if (size := size + len(content)) > MAX_INPUT_BYTES:
                     raise BadInput("These results are more than a bundle's limit of 1 GB. Choose fewer.")
@@ -90,6 +91,4 @@ def _cleaned(contents: dict[Entry, Tables], paths: Paths) -> Iterator[tuple[Entr
 
 
 def _files(tables: Tables) -> dict[str, bytes]:
-    with TemporaryDirectory() as folder:
-        write_tables(Path(folder), to_write(tables))
-        return {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
+    return dict(sorted((f"{rows.relation.name}.parquet", as_parquet(rows)) for rows in to_write(tables)))

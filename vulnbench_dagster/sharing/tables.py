@@ -5,8 +5,8 @@ from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
-from vulnbench_dagster.store.log import Entry
-from vulnbench_dagster.store.parquet import Rows
+from vulnbench_dagster.store.entry import Entry
+from vulnbench_dagster.store.rows import Rows
 from vulnbench_dagster.store.schema import relations
 
 Tables = dict[str, list[dict[str, Any]]]

@@ -29,6 +29,7 @@ from vulnbench_dagster.sharing.manifest import FORMAT, KINDS, MANIFEST, MEMBER, 
 from vulnbench_dagster.sharing.tables import Tables, tables_of, to_write
 from vulnbench_dagster.sharing.withholding import without_kept_files
 from vulnbench_dagster.store import log
+from vulnbench_dagster.store.entry import ABRIDGED, Entry, content_of
 from vulnbench_dagster.store.relations.evaluations import MODEL_CALLS
 from vulnbench_dagster.store.relations.tool_calls import TOOL_CALLS
 from vulnbench_dagster.store.schema import relations
@@ -67,7 +68,7 @@ def unpack(workspace: Workspace, path: Path) -> Unpacked:
         raise BadInput(f"The bundle {path} does not exist.")
     with log.drafting(workspace) as draft:
         try:
-            contents = _read(path, draft / "read")
+            contents = _read(path, draft)
         except _UNREADABLE as error:
             why = explain(error) if isinstance(error, ValidationError) else str(error).rstrip(".")
             raise BadInput(f"{path} is no bundle, or is damaged: {why}. Nothing was imported.") from error
@@ -81,7 +82,7 @@ _UNREADABLE = (
 )
 
 
-def _read(path: Path, folder: Path) -> dict[log.Entry, Tables]:
+def _read(path: Path, folder: Path) -> dict[Entry, Tables]:
     with zipfile.ZipFile(path) as bundle:
         if sum(each.file_size for each in bundle.infolist()) > MAX_INPUT_BYTES:
             raise ValueError("it holds more than the limit of 1 GB")
@@ -97,19 +98,23 @@ def _read(path: Path, folder: Path) -> dict[log.Entry, Tables]:
                 raise ValueError(f"{member} does not have its checksum")
             (folder / found[1]).mkdir(parents=True, exist_ok=True)
             (folder / member).write_bytes(content)
-    found_entries = (log.Entry(folder, each.name) for each in sorted(folder.iterdir()))
+    found_entries = (Entry(folder, each.name) for each in sorted(folder.iterdir()))
     contents = {entry: tables_of(entry) for entry in found_entries}
     evaluations = {entry.id for entry in contents if entry.kind == "evaluation"}
     for entry, tables in contents.items():
         _check(entry, tables, evaluations)
-        # Written again, so that the log holds only files of our own making, with the columns' true types.
-        log.write_tables(entry.path, to_write(tables))
         if entry.name in manifest.abridged:
-            (entry.path / log.ABRIDGED).touch()
+            (entry.path / ABRIDGED).touch()
+        # Written again, so that the log holds only files of our own making, with the columns' true types.
+        _rewritten(entry).write_bytes(content_of(to_write(tables), abridged=entry.is_abridged))
     return contents
 
 
-def _check(entry: log.Entry, tables: Tables, evaluations: set[str]) -> None:
+def _rewritten(entry: Entry) -> Path:
+    return entry.path / "rewritten"
+
+
+def _check(entry: Entry, tables: Tables, evaluations: set[str]) -> None:
     if entry.time > time.time_ns() + _CLOCK_SKEW_NS:  # it would hide every run until then
         raise ValueError(f"the {entry.kind} {entry.id} is dated in the future")
     types = _ROW_TYPES[entry.kind]
@@ -136,7 +141,7 @@ def _rows(kind: Any) -> TypeAdapter[list[Any]]:
     return TypeAdapter(list[kind])
 
 
-def _add(workspace: Workspace, contents: dict[log.Entry, Tables]) -> Unpacked:
+def _add(workspace: Workspace, contents: dict[Entry, Tables]) -> Unpacked:
     held = {_identity(entry): entry for entry in log.entries(workspace)}
     newest = {entry.series: entry.time for entry in held.values() if entry.kind == "evaluation"}
     paid = _call_ids(workspace) if any(entry.kind == "calls" for entry in contents) else set()
@@ -145,13 +150,14 @@ def _add(workspace: Workspace, contents: dict[log.Entry, Tables]) -> Unpacked:
         tables, name, before = contents[entry], entry.name, held.get(_identity(entry))
         if before and not _says_more(entry, tables, before):
             continue
+        content = _rewritten(entry).read_bytes()
         if entry.kind == "calls":
             # They stay out of the journal, so they answer no call of this workspace and are not on its bill.
             rows = [row | {"cost_usd": 0.0} for row in tables[MODEL_CALLS.name] if row["call_id"] not in paid]
             if not rows:
                 continue
             paid |= {str(row["call_id"]) for row in rows}
-            log.write_tables(entry.path, to_write({MODEL_CALLS.name: rows}))
+            content = content_of(to_write({MODEL_CALLS.name: rows}), abridged=entry.is_abridged)
         if before:  # under a new name, by which the database learns of it
             name = f"{before.time + 1}.{name.partition('.')[2]}"
             log.discard(workspace, before.path)
@@ -160,13 +166,13 @@ def _add(workspace: Workspace, contents: dict[log.Entry, Tables]) -> Unpacked:
             added[entry.kind].append(tables)
             if entry.kind == "evaluation" and newest.get(entry.series, entry.time) < entry.time:
                 superseded.add(str(_evaluation(tables).cell))
-        held[_identity(entry)] = log.enter(workspace, entry.path, name)
+        held[_identity(entry)] = log.enter(workspace, name, content)
     known = sum(entry.kind == "evaluation" for entry in contents) - len(added["evaluation"])
     new = list(map(_evaluation, added["evaluation"]))
     return Unpacked(new, known, filled, len(added["scorecard"]), sorted(superseded))
 
 
-def _says_more(entry: log.Entry, tables: Tables, held: log.Entry) -> bool:
+def _says_more(entry: Entry, tables: Tables, held: Entry) -> bool:
     """Words come with `--with-text`, and an agent's tool results only with `--with-prompts`."""
     if entry.is_abridged or held.is_abridged:
         return not entry.is_abridged
@@ -177,7 +183,7 @@ def _has_results(tool_calls: list[dict[str, Any]]) -> bool:
     return any(row["result"] for row in tool_calls)
 
 
-def _identity(entry: log.Entry) -> tuple[str, str]:
+def _identity(entry: Entry) -> tuple[str, str]:
     """Two workspaces that read the same labels each store them under an id of their own."""
     return entry.kind, entry.series if entry.kind == "labels" else entry.id
 

@@ -4,8 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
-from pathlib import Path
+from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
 import duckdb
@@ -13,16 +12,20 @@ import duckdb
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.plumbing.segments import whole_lines
 from vulnbench_dagster.store.derived import literal
-from vulnbench_dagster.store.parquet import Rows, frame_of, read_files
+from vulnbench_dagster.store.entry import Entry, columns_in
 from vulnbench_dagster.store.relations.evaluations import MODEL_CALLS
+from vulnbench_dagster.store.rows import Columns, Rows, as_columns
 from vulnbench_dagster.store.schema import Relation, relations
 
 if TYPE_CHECKING:
     import polars as pl
 
-_BYTES_AT_ONCE = 2_000_000
+_PARQUET_BYTES_AT_ONCE = 2_000_000
 """Of compressed files, which take some twenty times as much in memory."""
 _FILES_AT_ONCE = 250
+_ROWS_AT_ONCE = 245_760
+"""Two of DuckDB's row groups, which it then writes side by side."""
+_JSON_BYTES_AT_ONCE = 40_000_000
 _CALLS_AT_ONCE = 2000
 
 
@@ -42,13 +45,13 @@ def create_relation(database: duckdb.DuckDBPyConnection, relation: Relation) -> 
 def replace_rows(database: duckdb.DuckDBPyConnection, rows: Rows) -> None:
     database.execute(f"DELETE FROM {rows.relation.name}")
     if rows.items:
-        _insert(database, rows.relation, frame_of(rows))
+        _insert_rows(database, rows)
 
 
 def insert_entries(database: duckdb.DuckDBPyConnection, workspace: Workspace, names: Iterable[str]) -> None:
-    """polars reads many small files faster than DuckDB does. It reads a batch while the last is inserted."""
-    batches = _batches(workspace.state / "log", names)
-    frames = ((relation, read_files(relation, paths)) for relation, paths in batches)
+    """A batch is read while the last is inserted."""
+    runs = groupby((Entry(workspace.state / "log", name) for name in names), lambda each: each.is_folder)
+    frames = (batch for is_folder, run in runs for batch in (_of_folders if is_folder else _of_files)(run))
     with ThreadPoolExecutor(1) as reader:
         ahead = reader.submit(next, frames, None)
         while batch := ahead.result():
@@ -74,24 +77,44 @@ def insert_calls(
     lines, prices = new_lines(), Prices(workspace)
     while batch := list(islice(lines, _CALLS_AT_ONCE)):
         if calls := [prices.priced(call) for line in batch if (call := parse_call(line))]:
-            _insert(database, MODEL_CALLS, frame_of(Rows(MODEL_CALLS, calls)))
+            _insert_rows(database, Rows(MODEL_CALLS, calls))
     return read
 
 
-def _batches(log: Path, names: Iterable[str]) -> Iterator[tuple[Relation, list[str]]]:
+def _of_files(entries: Iterable[Entry]) -> Iterator[tuple[Relation, "pl.DataFrame"]]:
+    from vulnbench_dagster.store.frames import frame_of
+
+    known = relations()
+    parts: dict[str, list[Columns]] = defaultdict(list)
+    filled: dict[str, float] = defaultdict(float)
+    for entry in entries:
+        for name, line in entry.lines().items():
+            if name in known:
+                parts[name].append(columns := columns_in(line))
+                filled[name] += max(columns.rows / _ROWS_AT_ONCE, len(line) / _JSON_BYTES_AT_ONCE)
+                if filled[name] >= 1:
+                    del filled[name]
+                    yield known[name], frame_of(known[name], parts.pop(name))
+    yield from ((known[name], frame_of(known[name], rest)) for name, rest in parts.items())
+
+
+def _of_folders(entries: Iterable[Entry]) -> Iterator[tuple[Relation, "pl.DataFrame"]]:
+    """polars reads many small files faster than DuckDB does."""
+    from vulnbench_dagster.store.parquet import read_files
+
     known = {f"{name}.parquet": relation for name, relation in relations().items()}
     paths: dict[str, list[str]] = defaultdict(list)
     sizes: dict[str, int] = defaultdict(int)
-    for name in names:
-        with os.scandir(log / name) as found:
+    for entry in entries:
+        with os.scandir(entry.path) as found:
             files = [file for file in found if file.name in known]
         for file in files:
             paths[file.name].append(file.path)
             sizes[file.name] += file.stat().st_size
-            if sizes[file.name] >= _BYTES_AT_ONCE or len(paths[file.name]) >= _FILES_AT_ONCE:
+            if sizes[file.name] >= _PARQUET_BYTES_AT_ONCE or len(paths[file.name]) >= _FILES_AT_ONCE:
                 del sizes[file.name]
-                yield known[file.name], paths.pop(file.name)
-    yield from ((known[name], rest) for name, rest in paths.items())
+                yield known[file.name], read_files(known[file.name], paths.pop(file.name))
+    yield from ((known[name], read_files(known[name], rest)) for name, rest in paths.items())
 
 
 class _Stream:
@@ -102,6 +125,12 @@ class _Stream:
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.frame.__arrow_c_stream__(requested_schema)
+
+
+def _insert_rows(database: duckdb.DuckDBPyConnection, rows: Rows) -> None:
+    from vulnbench_dagster.store.frames import frame_of  # `sql` starts without polars
+
+    _insert(database, rows.relation, frame_of(rows.relation, [as_columns(rows)]))
 
 
 def _insert(database: duckdb.DuckDBPyConnection, relation: Relation, frame: "pl.DataFrame") -> None:

@@ -4,7 +4,7 @@ from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.plumbing.files import read_text, write_atomically
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def check_format(workspace: Workspace) -> None:
@@ -17,9 +17,9 @@ def check_format(workspace: Workspace) -> None:
 
 
 def claim_format(workspace: Workspace) -> None:
-    """Every file of format 1 is one of format 2, so only the number changes.
+    """Every file of an earlier format is one of this, so only the number changes.
 
-    It keeps out the earlier release, which would not see compressed calls and would buy them again.
+    It keeps out an earlier release, which would not see newer results and calls, and would buy them again.
     """
     check_format(workspace)
     if _found(workspace) != str(FORMAT_VERSION):

@@ -13,7 +13,8 @@ from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.labels import Label
 from vulnbench_dagster.core.scorecard import Match, Result, Scorecard
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.store.log import Entry, entries
+from vulnbench_dagster.store.entry import Entry
+from vulnbench_dagster.store.log import entries
 from vulnbench_dagster.store.relations.evaluations import EVALUATIONS, FINDINGS, UNITS
 from vulnbench_dagster.store.relations.scores import LABELS, MATCHES, SCORECARDS
 from vulnbench_dagster.store.schema import Relation, relations
@@ -31,7 +32,7 @@ def read_as(row_type: type[Row], entry: Entry, relation: Relation) -> list[Row]:
 def _record(row_type: type[Row], entry: Entry, relation: Relation) -> Row:
     """An entry's one row. The sensor asks for those of every cell at each look, and few are new."""
     try:
-        written = entry.file(relation).stat().st_mtime_ns
+        written = entry.path.stat().st_mtime_ns
     except FileNotFoundError:
         return read_as(row_type, entry, relation)[0]
     return cast(Row, _remembered(cast(type, row_type), entry, relation.name, written))
@@ -98,7 +99,6 @@ def load_labels(workspace: Workspace, target: str, label_hash: str) -> list[Labe
 
 
 def _entry(workspace: Workspace, kind: str, id: str) -> Entry:
-    for entry in entries(workspace, kind, id=id):
-        if entry.name.endswith(f".{id}"):
-            return entry
+    if id and (found := entries(workspace, kind, id=id)):
+        return found[0]
     raise BadInput(f"The store has no {kind} with the id {id!r}.")

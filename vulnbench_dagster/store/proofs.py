@@ -6,8 +6,8 @@ from vulnbench_dagster.core.proofs import Proof, Verification
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.store import log
 from vulnbench_dagster.store.loading import read_as
-from vulnbench_dagster.store.parquet import Rows
 from vulnbench_dagster.store.relations.proofs import PROOFS
+from vulnbench_dagster.store.rows import Rows
 
 
 def save_proofs(workspace: Workspace, verification: Verification, proofs: Sequence[Proof]) -> None:

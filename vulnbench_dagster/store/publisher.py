@@ -15,6 +15,7 @@ from vulnbench_dagster.plumbing.segments import segments, size_of
 from vulnbench_dagster.store import leaderboard
 from vulnbench_dagster.store.cell_states import saved_states
 from vulnbench_dagster.store.derived import build_derived, literal, read_queries
+from vulnbench_dagster.store.entry import Entry
 from vulnbench_dagster.store.filling import create_relation, insert_calls, insert_entries, replace_rows
 from vulnbench_dagster.store.format import claim_format
 from vulnbench_dagster.store.generations import (
@@ -28,11 +29,11 @@ from vulnbench_dagster.store.generations import (
     take_over,
 )
 from vulnbench_dagster.store.last_look import last_look
-from vulnbench_dagster.store.log import Entry, entry_names
-from vulnbench_dagster.store.parquet import Rows
+from vulnbench_dagster.store.log import entry_names
 from vulnbench_dagster.store.relations.cells import CELLS
 from vulnbench_dagster.store.relations.evaluations import MODEL_CALLS
 from vulnbench_dagster.store.relations.scores import STANDINGS
+from vulnbench_dagster.store.rows import Rows
 from vulnbench_dagster.store.schema import relations
 
 # The oldest that compresses long texts, such as prompts.

@@ -11,11 +11,11 @@ from vulnbench_dagster.core.scorecard import Match, Result
 from vulnbench_dagster.core.tool_use import ToolUse
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.store import log
-from vulnbench_dagster.store.parquet import Rows
 from vulnbench_dagster.store.relations import CELL_COLUMNS
 from vulnbench_dagster.store.relations.evaluations import EVALUATION_CALLS, EVALUATIONS, FINDINGS, UNITS
 from vulnbench_dagster.store.relations.scores import LABELS, MATCHES, METRIC_COLUMNS, SCORECARDS
 from vulnbench_dagster.store.relations.tool_calls import TOOL_CALLS
+from vulnbench_dagster.store.rows import Rows
 from vulnbench_dagster.store.schema import relations
 
 
@@ -63,7 +63,7 @@ def save_scorecard(
 def save_labels(workspace: Workspace, target: str, truth: GroundTruth) -> None:
     """Each version of a target's labels is stored once."""
     series = fingerprint(target, truth.hash)
-    if (known := log.some_entry(workspace, "labels", series)) and not known.is_abridged:
+    if not all(entry.is_abridged for entry in log.entries(workspace, "labels", series)):
         return
     shared: dict[str, Any] = {"target": target, "label_hash": truth.hash}
     shared |= {"model_labelled": truth.model_labelled, "partial": truth.partial}

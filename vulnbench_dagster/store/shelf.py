@@ -10,10 +10,10 @@ import duckdb
 
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.store.derived import literal
+from vulnbench_dagster.store.entry import Entry
 from vulnbench_dagster.store.generations import current_generation
 from vulnbench_dagster.store.loading import read_as
-from vulnbench_dagster.store.log import Entry
-from vulnbench_dagster.store.parquet import restored
+from vulnbench_dagster.store.rows import restored
 from vulnbench_dagster.store.schema import Relation
 
 if TYPE_CHECKING:

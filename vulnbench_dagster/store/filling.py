@@ -1,9 +1,10 @@
 """Puts the log's files, the journal's calls and other rows into the tables of a database."""
 
 import os
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
@@ -24,8 +25,10 @@ _PARQUET_BYTES_AT_ONCE = 2_000_000
 """Of compressed files, which take some twenty times as much in memory."""
 _FILES_AT_ONCE = 250
 _ROWS_AT_ONCE = 245_760
-"""Two of DuckDB's row groups, which it then writes side by side."""
+"""Two of DuckDB's row groups, which it then writes side by side. A few rows more would make it merge them."""
 _JSON_BYTES_AT_ONCE = 40_000_000
+_BATCHES_AHEAD = 3
+"""The relations of like entries fill their batches at the same time."""
 _CALLS_AT_ONCE = 2000
 
 
@@ -49,13 +52,13 @@ def replace_rows(database: duckdb.DuckDBPyConnection, rows: Rows) -> None:
 
 
 def insert_entries(database: duckdb.DuckDBPyConnection, workspace: Workspace, names: Iterable[str]) -> None:
-    """A batch is read while the last is inserted."""
+    """The next batches are read while one is inserted."""
     runs = groupby((Entry(workspace.state / "log", name) for name in names), lambda each: each.is_folder)
     frames = (batch for is_folder, run in runs for batch in (_of_folders if is_folder else _of_files)(run))
     with ThreadPoolExecutor(1) as reader:
-        ahead = reader.submit(next, frames, None)
-        while batch := ahead.result():
-            ahead = reader.submit(next, frames, None)
+        ahead = deque(reader.submit(next, frames, None) for _ in range(_BATCHES_AHEAD))
+        while batch := ahead.popleft().result():
+            ahead.append(reader.submit(next, frames, None))
             _insert(database, *batch)
 
 
@@ -82,20 +85,20 @@ def insert_calls(
 
 
 def _of_files(entries: Iterable[Entry]) -> Iterator[tuple[Relation, "pl.DataFrame"]]:
-    from vulnbench_dagster.store.frames import frame_of
-
     known = relations()
     parts: dict[str, list[Columns]] = defaultdict(list)
     filled: dict[str, float] = defaultdict(float)
     for entry in entries:
         for name, line in entry.lines().items():
             if name in known:
-                parts[name].append(columns := columns_in(line))
-                filled[name] += max(columns.rows / _ROWS_AT_ONCE, len(line) / _JSON_BYTES_AT_ONCE)
-                if filled[name] >= 1:
+                columns = columns_in(line)
+                share = max(columns.rows / _ROWS_AT_ONCE, len(line) / _JSON_BYTES_AT_ONCE)
+                if parts[name] and filled[name] + share > 1:
                     del filled[name]
-                    yield known[name], frame_of(known[name], parts.pop(name))
-    yield from ((known[name], frame_of(known[name], rest)) for name, rest in parts.items())
+                    yield known[name], _frame(known[name], parts.pop(name))
+                parts[name].append(columns)
+                filled[name] += share
+    yield from ((known[name], _frame(known[name], rest)) for name, rest in parts.items())
 
 
 def _of_folders(entries: Iterable[Entry]) -> Iterator[tuple[Relation, "pl.DataFrame"]]:
@@ -128,9 +131,15 @@ class _Stream:
 
 
 def _insert_rows(database: duckdb.DuckDBPyConnection, rows: Rows) -> None:
+    _insert(database, rows.relation, _frame(rows.relation, [as_columns(rows)]))
+
+
+def _frame(relation: Relation, parts: list[Columns]) -> "pl.DataFrame":
+    """Without the columns that are null throughout, which DuckDB fills sooner itself."""
     from vulnbench_dagster.store.frames import frame_of  # `sql` starts without polars
 
-    _insert(database, rows.relation, frame_of(rows.relation, [as_columns(rows)]))
+    held = {name for part in parts for name, value in (part.same | part.each).items() if value is not None}
+    return frame_of(replace(relation, columns=tuple(c for c in relation.columns if c.name in held)), parts)
 
 
 def _insert(database: duckdb.DuckDBPyConnection, relation: Relation, frame: "pl.DataFrame") -> None:

@@ -27,6 +27,7 @@ _FILES_AT_ONCE = 250
 _ROWS_AT_ONCE = 245_760
 """Two of DuckDB's row groups, which it then writes side by side. A few rows more would make it merge them."""
 _JSON_BYTES_AT_ONCE = 40_000_000
+_ENTRIES_AT_ONCE = 2000
 _BATCHES_AHEAD = 3
 """The relations of like entries fill their batches at the same time."""
 _CALLS_AT_ONCE = 2000
@@ -92,7 +93,9 @@ def _of_files(entries: Iterable[Entry]) -> Iterator[tuple[Relation, "pl.DataFram
         for name, line in entry.lines().items():
             if name in known:
                 columns = columns_in(line)
-                share = max(columns.rows / _ROWS_AT_ONCE, len(line) / _JSON_BYTES_AT_ONCE)
+                share = max(
+                    columns.rows / _ROWS_AT_ONCE, len(line) / _JSON_BYTES_AT_ONCE, 1 / _ENTRIES_AT_ONCE
+                )
                 if parts[name] and filled[name] + share > 1:
                     del filled[name]
                     yield known[name], _frame(known[name], parts.pop(name))

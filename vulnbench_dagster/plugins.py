@@ -65,6 +65,11 @@ def folder_stamp(workspace: Workspace) -> str | None:
     return fingerprint(stamps) if stamps else None
 
 
+def package_stamp() -> str:
+    """Changes with any edit or upgrade of our own code."""
+    return fingerprint({str(path): path.stat().st_mtime_ns for path in Path(__file__).parent.rglob("*.py")})
+
+
 def entry_points() -> list["EntryPoint"]:
     from importlib import metadata
 

@@ -5,17 +5,14 @@ import json
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from vulnbench_dagster.api.base import Handle
 from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.plugins import entry_points, folder_stamp, plugins
+from vulnbench_dagster.plugins import entry_points, folder_stamp, package_stamp, plugins
 from vulnbench_dagster.plumbing.files import read_text, write_atomically
-
-_PACKAGE = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True)
@@ -34,8 +31,7 @@ def listing(self: Handle) -> Listing:
     if folder_stamp(workspace) or entry_points():
         return _described(workspace)
     declared = [workspace.resources / "tools.toml", workspace.partitions / "conditions.toml"]
-    code = {str(path): path.stat().st_mtime_ns for path in _PACKAGE.rglob("*.py")}
-    key = fingerprint(code, [path.exists() and read_text(path) for path in declared])
+    key = fingerprint(package_stamp(), [path.exists() and read_text(path) for path in declared])
     kept = user_cache_path("vulnbench") / f"list-{key}.json"
     with suppress(OSError, ValueError, TypeError):
         return Listing(**json.loads(kept.read_bytes()))

@@ -100,7 +100,7 @@ def task_of(context: Context, evaluation: Evaluation, findings: Sequence[Finding
         files=corpus.all_files,
         knobs=context.knobs(family.knobs, evaluation.target),
         judge=judge,
-        model=spec_of(context, evaluation.model),
+        model=context.opened.once(("spec", evaluation.model), lambda: spec_of(context, evaluation.model)),
         unfinished=frozenset(evaluation.trace.get("unfinished", ())),
     )
 

@@ -1,6 +1,7 @@
 """What each kind of result depends on. A result is current while these hashes are the stored ones."""
 
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -51,6 +52,7 @@ def blinding_version() -> str:
     return code_hash(Blinding)
 
 
+@cache
 def scoring_version(*families: type[Family]) -> str:
     return code_hash(*families, Corpus, with_recall_ceiling, with_proofs, intervals_of, for_whole_suite)
 

@@ -22,6 +22,7 @@ from vulnbench_dagster.imports.belonging import holds_labelled_files
 from vulnbench_dagster.imports.run_facts import AMOUNTS
 from vulnbench_dagster.imports.submissions import Submission
 from vulnbench_dagster.store.loading import newest_evaluation
+from vulnbench_dagster.store.log import drafting
 from vulnbench_dagster.store.saving import save_evaluation
 
 
@@ -97,9 +98,9 @@ def _readers_version(context: Context) -> str:
 def _keep(workspace: Workspace, path: Path) -> str:
     """Copy a report into the workspace, under its hash. Returns its path from `.vulnbench/scans`."""
     copy = workspace.folder("scans", "imported") / f"{file_hash(path)}.raw"
-    with workspace.lock(copy.name):
-        if not copy.exists():
-            shutil.copyfile(path, copy.with_suffix(".tmp")).replace(copy)
+    if not copy.exists():
+        with drafting(workspace) as draft:
+            shutil.copyfile(path, draft).replace(copy)
     return f"{copy.parent.name}/{copy.name}"
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.contenders import Contender, finished_by_all, lined_up, shared_targets
+from vulnbench_dagster.reports.remembered import Figures, remembered
 from vulnbench_dagster.stats.intervals import Estimate, difference, is_clustered, scores
 from vulnbench_dagster.stats.items import Item, within_targets
 from vulnbench_dagster.stats.significance import ALPHA, holm, mcnemar, permutation_test
@@ -16,6 +17,10 @@ Verdict = Literal["a_better", "b_better", "tie"]
 FEWEST_FOR_A_TEST = 6
 """With fewer targets, even a win on every one is chance more often than one time in twenty."""
 _BEYOND_DOUBT = 0.001
+
+
+def _estimate(found: Sequence[float] | None) -> Estimate | None:
+    return Estimate(*found) if found else None
 
 
 @dataclass(eq=False)
@@ -33,6 +38,11 @@ class Comparison:
         return self.a.scorecard.headline
 
     @cached_property
+    def filed_under(self) -> tuple[Figures, str] | None:
+        a, b = self.a.filed_under, self.b.filed_under
+        return (a[0], f"{a[1]} {b[1]} {self.as_ranked:d}") if a and b else None
+
+    @cached_property
     def items(self) -> list[Item]:
         return (lined_up if self.as_ranked else finished_by_all)([self.a, self.b])
 
@@ -44,6 +54,10 @@ class Comparison:
     def _these(self) -> list[Item]:
         return within_targets(self.items) if len(self.targets) > 1 else self.items
 
+    @remembered()
+    def _is_clustered(self) -> bool:
+        return is_clustered(self._these)
+
     @cached_property
     def cases(self) -> list[Item]:
         return [item for item in self.items if item.kind != "stray"]
@@ -52,7 +66,7 @@ class Comparison:
     def flipped(self) -> list[Item]:
         return [item for item in self.cases if item.flagged(0) != item.flagged(1)]
 
-    @cached_property
+    @remembered()
     def scores(self) -> list[float | None]:
         """Of A and of B, on these cases alone."""
         return scores(self.items, self.metric) if self.cases else [None, None]
@@ -61,26 +75,26 @@ class Comparison:
     def is_testable(self) -> bool:
         return None not in self.scores
 
-    @cached_property
+    @remembered(_estimate)
     def difference(self) -> Estimate | None:
         """B less A, on these targets."""
         return difference(self._these, self.metric) if self.cases else None
 
-    @cached_property
+    @remembered()
     def difference_p(self) -> float:
         return permutation_test(self._these, self.metric) if self.cases else 1.0
 
-    @cached_property
+    @remembered()
     def speaks_in_general(self) -> bool:
         """Whether there are enough targets to say anything of others like them."""
         return len(self.targets) > 1 and len({item.cluster for item in self.cases}) >= FEWEST_FOR_A_TEST
 
-    @cached_property
+    @remembered(_estimate)
     def general_difference(self) -> Estimate | None:
         """B less A on other targets like these, for which whole targets are drawn."""
         return difference(self.items, self.metric) if self.speaks_in_general else None
 
-    @cached_property
+    @remembered()
     def general_p(self) -> float:
         return permutation_test(self.items, self.metric) if self.speaks_in_general else 1.0
 
@@ -128,7 +142,7 @@ class Comparison:
             return "tie"
         first, second = (score or 0 for score in self.scores)
         doubt = self._unplaced(self.a if second > first else self.b)
-        if chance >= _BEYOND_DOUBT or doubt or gap_name != "difference" or is_clustered(self._these):
+        if chance >= _BEYOND_DOUBT or doubt or gap_name != "difference" or self._is_clustered:
             gap = getattr(self, gap_name)
             if gap is None or gap.low <= 0 <= gap.high or min(abs(gap.low), abs(gap.high)) <= doubt:
                 return "tie"

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from vulnbench_dagster.core.evaluation import DetectorKind, Evaluation
+from vulnbench_dagster.core.fingerprint import fingerprint
 from vulnbench_dagster.core.scorecard import Scorecard
 from vulnbench_dagster.corpora.sampling import is_uneven
 from vulnbench_dagster.reports import figures
+from vulnbench_dagster.reports.remembered import Figures, remembered
 from vulnbench_dagster.reports.stored import Stored
 from vulnbench_dagster.reports.unfinished import Unfinished
 from vulnbench_dagster.stats.allocation import estimate_weighed, weighed
@@ -20,9 +22,8 @@ from vulnbench_dagster.stats.metrics import BY_CATEGORY, NAMES
 _COUNTS = ("tp", "fp", "fn", "tn", "findings_other_class")
 
 
-@dataclass(frozen=True)
-class Repeats:
-    count: int
+class Repeats(NamedTuple):
+    number: int
     lowest: float | None
     highest: float | None
     found_always: int
@@ -171,10 +172,27 @@ class Contender:
         return lined_up([self])
 
     @cached_property
+    def filed_under(self) -> tuple[Figures, str] | None:
+        if not (batch := self._first.batch):
+            return None
+        missed = {name: [each] for name, each in self.expected.items() if name not in self.scored}
+        rests_on = [
+            {target: list(map(batch.name_of, repeats)) for target, repeats in part.items()}
+            for part in (self.results, missed)
+        ]
+        if any(None in names for part in rests_on for names in part.values()):
+            return None
+        return batch.figures, fingerprint(rests_on, self.scorecard.scorecard_id)
+
+    @cached_property
     def estimates(self) -> dict[str, Estimate]:
         if len(self.all_results) == len(self.targets) == 1:
             card = self.scorecard
             return {name: Estimate(card.metrics[name], *ends) for name, ends in card.intervals.items()}
+        return self._joint_estimates
+
+    @remembered(lambda found: {name: Estimate(*each) for name, each in found.items()})
+    def _joint_estimates(self) -> dict[str, Estimate]:
         cards = [each.scorecard for each in self.all_results]
         defined = [name for name in NAMES if any(card.metrics.get(name) is not None for card in cards)]
         found = estimate_weighed(self.items, defined)
@@ -239,7 +257,7 @@ class Contender:
         known = list(filter(None, spent))
         return sum(map(fmean, known)) if known and not any(None in each for each in known) else None
 
-    @cached_property
+    @remembered(lambda found: found and Repeats(*found))
     def repeats(self) -> Repeats | None:
         count = max(map(len, self.results.values()))
         if count < 2 or not self.items:

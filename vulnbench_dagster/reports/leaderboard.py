@@ -11,7 +11,7 @@ from vulnbench_dagster.reports.boards import Board, boards_of, pools_of
 from vulnbench_dagster.reports.cutoffs import Dates
 from vulnbench_dagster.reports.selection import on_targets
 from vulnbench_dagster.reports.standings import Standings, standings_of
-from vulnbench_dagster.reports.stored import Stored, current, history
+from vulnbench_dagster.reports.stored import Stored, current, history, keep_figures
 from vulnbench_dagster.reports.today import as_of_today, note, under_one_policy
 from vulnbench_dagster.stats.intervals import FEWEST_CLUSTERS
 
@@ -58,6 +58,7 @@ def leaderboard_of(context: Context, targets: Sequence[str] = (), policy: str | 
     found = Leaderboard([standings_of(board, dates) for board in (*boards, *pools_of(boards))], past)
     if not (targets or policy):
         note(context, results, list(map(asdict, found.rows)))
+    keep_figures(each for board in boards for each in board.results)
     return found
 
 

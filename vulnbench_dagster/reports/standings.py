@@ -208,7 +208,7 @@ def _notes(board: Board, rows: Sequence[Row], dates: Dates) -> Iterator[str]:
     for each in shown:
         if spread := each.repeats:
             yield (
-                f"{each.name}: {spread.count} repeats score {figures.ratio(spread.lowest)} to "
+                f"{each.name}: {spread.number} repeats score {figures.ratio(spread.lowest)} to "
                 f"{figures.ratio(spread.highest)}; {spread.found_always} real bugs found always, "
                 f"{spread.found_ever} found ever."
             )

@@ -11,6 +11,7 @@ from vulnbench_dagster.core.labels import Label
 from vulnbench_dagster.core.scorecard import Match, MatchOutcome, Scorecard
 from vulnbench_dagster.core.workspace import Workspace
 from vulnbench_dagster.places.roots import line_up
+from vulnbench_dagster.reports.remembered import Figures
 from vulnbench_dagster.reports.unfinished import Unfinished, unfinished_of
 from vulnbench_dagster.scoring.families import families
 from vulnbench_dagster.stats.items import Run, as_counted
@@ -128,7 +129,17 @@ class Batch:
         self._ids = {
             id for each in results for id in (each.evaluation.evaluation_id, each.scorecard.scorecard_id)
         }
+        self._as_read = {each.scorecard.scorecard_id: each for each in results}
         self.labels = cache(partial(load_labels, workspace))
+        self.figures = Figures(workspace)
+
+    def name_of(self, result: Stored) -> str | None:
+        """The same for as long as its rows are. None for one that is not, or no longer, as it is stored."""
+        made, card = result.evaluation, result.scorecard
+        read = self._as_read.get(card.scorecard_id)
+        if read and read.evaluation is made and read.scorecard is card and result.unstored is None:
+            return card.scorecard_id + "-" * bool(made.trace.get("abridged"))
+        return None
 
     @cached_property
     def matches(self) -> Shelf:
@@ -150,6 +161,12 @@ class Batch:
 def read_together(results: Sequence[Stored]) -> list[Stored]:
     batch = Batch(results[0].workspace, results) if results else None
     return [replace(each, batch=batch) for each in results]
+
+
+def keep_figures(results: Iterable[Stored]) -> None:
+    """Those that have been worked out on results that were read together, for the next look."""
+    for batch in {each.batch for each in results if each.batch}:
+        batch.figures.save()
 
 
 def history(workspace: Workspace) -> list[Stored]:

@@ -6,12 +6,16 @@ that a step takes.
 
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from functools import lru_cache
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cache, lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from dagster._core.storage.event_log import SqliteEventLogStorage
 from sqlalchemy import Connection, Engine, NullPool, QueuePool, create_engine, event, inspect
+
+from vulnbench_dagster.plumbing.files import sync
 
 _INDEX = "index"
 _BUSY_SECONDS = 60
@@ -22,6 +26,7 @@ class EventLog(SqliteEventLogStorage):
         self._engine = lru_cache(maxsize=32)(self._new_engine)
         self._turn = threading.RLock()
         self._tables: set[str] = set()
+        self._empty = cache(self._new_empty)
         super().__init__(*arguments, **options)
 
     @classmethod
@@ -52,8 +57,9 @@ class EventLog(SqliteEventLogStorage):
         super().dispose()
 
     def _new_engine(self, shard: str) -> Engine:
-        with super().run_connection(shard):
-            pass  # Dagster creates the tables.
+        if not self._copy_empty(Path(self.path_for_shard(shard))):
+            with super().run_connection(shard):
+                pass  # Dagster creates the tables that are missing.
         # The UI follows a run by watching its file, which changes only when its last connection closes.
         pool = QueuePool if shard == _INDEX else NullPool
         url = self.conn_string_for_shard(shard)
@@ -63,3 +69,24 @@ class EventLog(SqliteEventLogStorage):
             engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = NORMAL")
         )
         return engine
+
+    def _copy_empty(self, path: Path) -> bool:
+        """Creating a run's tables takes longer than a small run does. False where its file is there."""
+        with suppress(OSError):
+            if not path.exists():
+                with TemporaryDirectory(dir=path.parent) as folder:
+                    (draft := Path(folder, "draft")).write_bytes(self._empty())
+                    sync(draft)
+                    path.hardlink_to(draft)  # it fails if another process came first
+                return True
+        return False
+
+    def _new_empty(self) -> bytes:
+        with TemporaryDirectory() as folder:
+            engine = create_engine(f"sqlite:///{(path := Path(folder, 'empty.db'))}")
+            event.listen(
+                engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = OFF")
+            )
+            self._initdb(engine)
+            engine.dispose()
+            return path.read_bytes()

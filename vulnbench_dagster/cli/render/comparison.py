@@ -45,7 +45,7 @@ def _caveats(contenders: Iterable[Contender]) -> Iterator[str]:
         if each.elsewhere:
             yield f"{each.name}: left out for want of the other's result: {figures.listed(each.elsewhere)}."
         if repeats := each.repeats:
-            yield f"{each.name}: the mean of {repeats.count} repeats. It flags a case when most of them do."
+            yield f"{each.name}: the mean of {repeats.number} repeats. It flags a case when most of them do."
 
 
 def _account(comparison: Comparison, record: dict[str, Any]) -> Iterator[str]:

@@ -17,6 +17,7 @@ from vulnbench_dagster.reports import figures
 from vulnbench_dagster.reports.page.contents import Report
 from vulnbench_dagster.reports.page.explorer import Explorer
 from vulnbench_dagster.reports.standings import columns_of
+from vulnbench_dagster.reports.stored import keep_figures
 
 MOST_MISTAKES = 20_000
 
@@ -61,7 +62,7 @@ def as_html(report: Report, most_mistakes: int) -> str:
     )
 
 
-def _render(template: str, escaping: dict[str, Any], **values: object) -> str:
+def _render(template: str, escaping: dict[str, Any], report: Report, **values: object) -> str:
     environment = Environment(
         loader=PackageLoader("vulnbench_dagster.reports.page"),
         undefined=StrictUndefined,
@@ -71,5 +72,7 @@ def _render(template: str, escaping: dict[str, Any], **values: object) -> str:
         **escaping,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.globals |= {"figures": figures, "columns_of": columns_of, **values}
-    return environment.get_template(template).render()
+    environment.globals |= {"figures": figures, "columns_of": columns_of, "report": report, **values}
+    text = environment.get_template(template).render()
+    keep_figures(report.results)
+    return text

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -45,7 +46,7 @@ class Workspace:
     def assets(self) -> Path:
         return self.root / "assets"
 
-    @property
+    @cached_property
     def state(self) -> Path:
         return self.root / ".vulnbench"
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from vulnbench_dagster.analysis.blinding.view import Blinding
@@ -87,11 +88,14 @@ class Context:
         return find_condition(self.workspace, self.conditions, name)
 
     def corpus(self, name: str) -> Corpus:
-        given = self.targets.get(name)
         return self.opened.once(
-            ("corpus", name, repr(given)),
-            lambda: load_corpus(given or find_target(self.workspace, name), self.workspace),
+            ("corpus", name, self._described.get(name)),
+            lambda: load_corpus(self.targets.get(name) or find_target(self.workspace, name), self.workspace),
         )
+
+    @cached_property
+    def _described(self) -> dict[str, str]:
+        return {name: repr(target) for name, target in self.targets.items()}
 
     def blinding(self, name: str) -> Blinding:
         corpus = self.corpus(name)

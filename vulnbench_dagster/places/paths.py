@@ -4,11 +4,13 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import unquote
 
 _ROOT = re.compile(r"^(file:/*)?(/?[A-Za-z]:)?/*")
 
 
+@lru_cache(maxsize=65_536)
 def normalise(path: str) -> str:
     """Forward slashes, with no scheme, drive, leading slash or `./`."""
     return posixpath.normpath(_ROOT.sub("", path.strip().replace("\\", "/")))

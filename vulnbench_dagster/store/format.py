@@ -2,7 +2,7 @@
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.workspace import Workspace
-from vulnbench_dagster.plumbing.files import read_text, write_atomically
+from vulnbench_dagster.plumbing.files import write_atomically
 
 FORMAT_VERSION = 3
 
@@ -30,5 +30,7 @@ def claim_format(workspace: Workspace) -> None:
 
 
 def _found(workspace: Workspace) -> str | None:
-    path = workspace.state / "format"
-    return read_text(path).strip() if path.exists() else None
+    try:
+        return (workspace.state / "format").read_text("utf-8-sig", "replace").strip()
+    except (FileNotFoundError, NotADirectoryError):
+        return None

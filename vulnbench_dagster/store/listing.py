@@ -13,11 +13,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import IO
 
 from vulnbench_dagster.core.evaluation import new_id
 from vulnbench_dagster.store.entry import SUFFIX
 
 _NAME = re.compile(rf"\d+(?:\.[^.]*){{3}}(?:{re.escape(SUFFIX)})?")
+_CHANGING = b"."
 
 
 class _Names:
@@ -60,24 +62,25 @@ class Listing:
     def changing(self, added: str | None = None) -> Iterator[None]:
         """Around each change to the folder, which is there already."""
         self._mark.parent.mkdir(exist_ok=True)
-        with self._turn, self._mark.open("ab", buffering=0) as mark:
+        with self._turn, open(self._mark, "r+b", 0, opener=_creating) as mark:
             fcntl.flock(mark, fcntl.LOCK_EX)
             known = self._known if self._known and self._known.version == self._version() else None
             self._known = None
-            mark.truncate(0)
+            _note(mark, _CHANGING)
             yield
-            with suppress(OSError):  # on a full disk it stays empty
-                mark.write(new_id().encode())
+            _note(mark, new_id().encode())
             if known and added:
                 known.add(added)
                 known.version, self._known = self._version(), known
 
     def _version(self) -> object:
-        """An empty mark is of a change that has not ended, perhaps through a kill. It equals no other."""
+        """That of a change which has not ended, perhaps through a kill, equals no other."""
         try:
-            mark = self._mark.read_bytes() or object()
+            mark = self._mark.read_bytes()
         except FileNotFoundError:
             mark = None
+        if mark is not None and not mark.isalnum():
+            return object()
         status = self.log.stat()
         return mark, status.st_mtime_ns, status.st_ctime_ns, status.st_nlink
 
@@ -89,3 +92,12 @@ def listing_of(state: Path) -> Listing:
 
 def _parts(name: str) -> set[str]:
     return set(name.split(".")[1:4])
+
+
+def _creating(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_CREAT, 0o666)
+
+
+def _note(mark: IO[bytes], text: bytes) -> None:
+    with suppress(OSError):  # on a full disk a new file stays empty, which reads as changing
+        os.pwrite(mark.fileno(), text, 0)

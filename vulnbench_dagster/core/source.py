@@ -1,6 +1,7 @@
 """Source files, as a detector is shown them."""
 
 import os
+import stat
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, islice
@@ -69,15 +70,10 @@ class SourceFile:
 
 def read_source(root: Path, path: str, cap: int = MAX_SOURCE_BYTES) -> SourceFile:
     """Read one file of a source tree. One that cannot be read costs its own unit."""
-    location = root / path
     try:
-        if _may_leave(root, path) and not location.resolve().is_relative_to(root.resolve()):
+        if _may_leave(root, path) and not (root / path).resolve().is_relative_to(root.resolve()):
             raise UnitError("skipped", "a link that leaves the source tree")
-        if not location.is_file():
-            raise UnitError("skipped", "not a regular file with a UTF-8 name")
-        if location.stat().st_size > MAX_SOURCE_BYTES:
-            raise UnitError("skipped", "larger than the limit of 10 MB")
-        text = source_text(location.read_bytes())
+        text = source_text(_content(root / path))
     except (OSError, RuntimeError) as error:  # RuntimeError is how resolve() reports a loop of links
         raise UnitError("skipped", f"cannot be read: {error}") from None
     if "\0" in text:
@@ -91,6 +87,20 @@ def write_source(root: Path, path: str, text: str) -> None:
     """So that `read_source` gives the same text."""
     (root / path).parent.mkdir(parents=True, exist_ok=True)
     (root / path).write_text(notebook_of(text) if _is_notebook(path) else text, encoding="utf-8")
+
+
+def _content(location: Path) -> bytes:
+    """In few system calls: with many threads at work, each one hands the interpreter to another."""
+    try:
+        status = location.stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        status = None
+    if not (status and stat.S_ISREG(status.st_mode)):
+        raise UnitError("skipped", "not a regular file with a UTF-8 name")
+    if status.st_size > MAX_SOURCE_BYTES:
+        raise UnitError("skipped", "larger than the limit of 10 MB")
+    with location.open("rb", buffering=0) as file:
+        return file.read()
 
 
 def _may_leave(root: Path, path: str) -> bool:

@@ -1,8 +1,12 @@
 """Lists and hashes the files of a source folder."""
 
 import os
+import stat
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 
 from vulnbench_dagster.core.errors import BadInput
@@ -12,6 +16,7 @@ from vulnbench_dagster.core.source import read_source
 from vulnbench_dagster.core.targets import Target
 
 _NOT_SOURCE = ("node_modules", "__pycache__", "__MACOSX")
+_SETTLED_SECONDS = 2.5
 
 
 def list_files(root: Path) -> list[str]:
@@ -35,6 +40,21 @@ def is_wanted(target: Target, path: str) -> bool:
 
 def content_hash(root: Path, path: str) -> str:
     """Of the text that a detector would read, so line endings do not count."""
+    with suppress(OSError, ValueError):
+        status = os.lstat(f"{root}/{path}")
+        # File times are coarse: a file that has just changed can change again and keep its time.
+        if stat.S_ISREG(status.st_mode) and time.time() - status.st_ctime > _SETTLED_SECONDS:
+            return _remembered_hash(root, path, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
+    return _hash(root, path)
+
+
+@lru_cache(maxsize=65_536)
+def _remembered_hash(root: Path, path: str, _version: object) -> str:
+    """A run hashes its source, and so does the look at the standings that follows it."""
+    return _hash(root, path)
+
+
+def _hash(root: Path, path: str) -> str:
     try:
         return fingerprint(read_source(root, path).text)
     except UnitError as error:

@@ -5,16 +5,17 @@ crash can tear nothing but the last line of one segment. A full segment is compr
 """
 
 import json
-import os
 import re
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -67,6 +68,12 @@ def spellings(workspace: Workspace, identity: str) -> list[str]:
     return found
 
 
+class _Waiting(NamedTuple):
+    key: str
+    line: bytes
+    written: Future[None]
+
+
 class Journal:
     """The calls of one model identity, under any spelling of it."""
 
@@ -84,6 +91,8 @@ class Journal:
         self.served_models: set[str] = set()
         """All that its replies name."""
         self._lock = threading.RLock()
+        self._waiting: deque[_Waiting] = deque()
+        self._writing = threading.Lock()
         self.refresh()
         if checkpoint and checkpoint.exists():
             self._restore(checkpoint)
@@ -121,11 +130,17 @@ class Journal:
         return [call for key in keys for call in self._calls(key)]
 
     def append(self, call: Call) -> None:
-        line = _line(call)
-        while not self._write(self._begun_segment(), call.key, line):
-            pass
+        """Returns once it is written. One thread writes for all that wait: taking turns would stall them."""
+        self._waiting.append(_Waiting(call.key, _line(call), written := Future[None]()))
+        while self._waiting and self._writing.acquire(blocking=False):
+            try:
+                self._write_waiting()
+            finally:
+                self._writing.release()
+        written.result()
         self._copy_to_checkpoint(call)
-        self.seal(SEGMENT_BYTES)
+        if self._indexed.get(self._segment, 0) >= SEGMENT_BYTES:
+            self.seal(SEGMENT_BYTES)
 
     def seal(self, least_bytes: int = SEGMENT_BYTES // 8) -> None:
         """Compress the segment that is being written, if it is worth a file of its own."""
@@ -136,35 +151,32 @@ class Journal:
         with suppress(OSError):  # on a full disk it stays as it is
             seal(segment, self._workspace.folder("drafts"))
 
-    def _begun_segment(self) -> Path:
-        with self._lock:
-            if self._segment not in self._indexed:
-                self._folder.mkdir(parents=True, exist_ok=True)
-                self._segment.touch()
-                self._indexed[self._segment] = 0
-            return self._segment
-
-    def _write(self, segment: Path, key: str, line: bytes) -> bool:
-        """False when another segment has been begun meanwhile."""
+    def _write_waiting(self) -> None:
+        batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
         try:
-            # Opened and closed outside the lock, which every call in flight waits for.
-            with open(segment, "ab", opener=_existing) as stream, self._lock:
-                if segment != self._segment:
-                    return False
-                try:
-                    stream.write(line)
-                    stream.flush()
-                except OSError:
-                    self._segment = self._new_segment()  # so that no line ever follows a torn one
-                    raise
-                self._note(key, line, segment, self._indexed[segment])
-                self._indexed[segment] += len(line)
-        except FileNotFoundError:
             with self._lock:
-                if segment == self._segment:
-                    self._segment = self._new_segment()
-            return False
-        return True
+                self._write(batch)
+        except BaseException as error:
+            for each in batch:
+                each.written.set_exception(error)
+        else:
+            for each in batch:
+                each.written.set_result(None)
+
+    def _write(self, batch: list[_Waiting]) -> None:
+        if self._segment in self._indexed and not self._segment.exists():  # removed since, by hand
+            self._segment = self._new_segment()
+        if (segment := self._segment) not in self._indexed:
+            self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            with segment.open("ab") as stream:
+                stream.write(b"".join(each.line for each in batch))
+        except OSError:
+            self._segment = self._new_segment()  # so that no line ever follows a torn one
+            raise
+        for key, line, _ in batch:
+            self._note(key, line, segment, offset := self._indexed.get(segment, 0))
+            self._indexed[segment] = offset + len(line)
 
     def _note(self, key: str, line: bytes, segment: Path, offset: int) -> None:
         self._places.setdefault(key, []).append((segment, offset))
@@ -208,11 +220,6 @@ class Journal:
                 with self._checkpoint.open("ab") as stream:
                     stream.write(_line(call))
                 self._checkpointed.add(call.call_id)
-
-
-def _existing(path: str, flags: int) -> int:
-    """A segment that has just been sealed must not come back empty."""
-    return os.open(path, flags & ~os.O_CREAT)
 
 
 def _is_kept(call: Call) -> bool:

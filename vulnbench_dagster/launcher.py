@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
@@ -32,6 +33,7 @@ from vulnbench_dagster.store.publisher import publish
 
 T = TypeVar("T")
 _INTERRUPTS = ("DagsterExecutionInterrupted", "KeyboardInterrupt")
+_NEEDED_AT_THE_END = ("store.frames", "reports.page.writing")
 
 
 @dataclass(frozen=True)
@@ -173,6 +175,9 @@ def run_cells(context: Context, cells: Sequence[Cell]) -> list[Result]:
             runs[cell.target, cell.model].append(cell)
     results: dict[Cell, list[Result]] = {}
     with launching(context) as launcher:
+        if context.head_start:  # the wait for it is spare time
+            for name in _NEEDED_AT_THE_END:
+                import_module(f"vulnbench_dagster.{name}")
         launcher.register([cell.target for cell in cells], [cell.model for cell in cells if cell.model])
         for (target, model), members in runs.items():
             chosen = [context.condition(name) for name in dict.fromkeys(cell.condition for cell in members)]

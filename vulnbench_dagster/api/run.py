@@ -8,7 +8,6 @@ from typing_extensions import TypedDict
 from vulnbench_dagster.api.arguments import Config, checked, context_of
 from vulnbench_dagster.api.base import Handle, Names, Place, path_of
 from vulnbench_dagster.api.choosing_targets import Described, targets_to_run
-from vulnbench_dagster.api.racing import run_race
 from vulnbench_dagster.api.repeating import already_shown, begin_fresh, end_fresh, fresh_moment, note_shown
 from vulnbench_dagster.api.results import Results, check_outputs
 from vulnbench_dagster.core.errors import BadInput, unknown
@@ -103,6 +102,8 @@ def run(
 
 
 def _raced(context: Context, cells: list[Cell]) -> Results:
+    from vulnbench_dagster.api.racing import run_race
+
     begin_fresh(context, cells)
     race = run_race(context, cells)
     if not race.stopped:

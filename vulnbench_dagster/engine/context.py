@@ -45,6 +45,14 @@ class Opened:
             raise made
         return cast(T, made)
 
+    def only(self, kind: type) -> "Opened":
+        kept = Opened()
+        kept._made = {key: made for key, made in self._made.items() if isinstance(made, kind)}
+        return kept
+
+    def take(self, other: "Opened") -> None:
+        self._made |= other._made
+
 
 @dataclass(frozen=True)
 class Context:

@@ -41,6 +41,10 @@ class Keys(Mapping[str, str]):
     def __or__(self, more: Mapping[str, str]) -> "Keys":
         return Keys({**self._given, **more})
 
+    def __reduce__(self) -> tuple[type["Keys"], tuple[dict[str, str]]]:
+        """So that another process redacts them too."""
+        return Keys, (self._given,)
+
     def __repr__(self) -> str:
         return f"Keys({', '.join(self._given)})"
 

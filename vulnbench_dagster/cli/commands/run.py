@@ -78,14 +78,16 @@ def command(*, options: RunOptions) -> int:
     Work that is stored already is reused. Exits 0 when every cell is complete, 1 when some cell is not,
     and 2 on bad input.
     """
-    from vulnbench_dagster.cli.render.estimate import print_estimate
     from vulnbench_dagster.cli.render.progress import opened
-    from vulnbench_dagster.cli.render.results import conclude
 
     flags = keywords(options, "dry_run")
     if options.dry_run:
+        from vulnbench_dagster.cli.render.estimate import print_estimate
+
         print_estimate(Workspace(progress=Lines()).run(dry_run=True, **flags), plain=options.plain)
         return 0
     with opened(options.plain) as workspace:
         results = workspace.run(**flags)
+    from vulnbench_dagster.cli.render.results import conclude
+
     return conclude(results, plain=options.plain)

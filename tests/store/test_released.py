@@ -42,3 +42,10 @@ def test_its_results_can_be_reported_and_scored_again(stored, tmp_path):
     vulnbench("rescore", "--condition", "theirs", "--policy", "related")
     assert sql("SELECT policy, tp, fp FROM leaderboard WHERE condition = 'theirs'") == [("related", 4, 4)]
     assert sql("SELECT count(*) FROM scorecards") == [(before + 1,)]
+
+
+def test_a_damaged_entry_is_named(stored, workspace):
+    entry = min(workspace.state.glob("log/*.evaluation.*"))
+    file = entry / "evaluations.parquet" if entry.is_dir() else entry
+    file.write_bytes(file.read_bytes()[:-9])
+    assert f"{file} is damaged" in vulnbench("sql", "FROM findings", expect=1).err.replace("\n", "")

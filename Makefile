@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup demo test test-data lint docs benchmarks
+.PHONY: setup compiled demo test test-data lint docs benchmarks
 
 setup: $(READY)
 
@@ -12,10 +12,14 @@ $(READY): pyproject.toml requirements.lock
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirements requirements.lock --editable .
 	touch $@
 
+# As an installed package is. Where Python may not write bytecode, each process would compile ours again.
+compiled: setup
+	$(BIN)/python -m compileall -q vulnbench_dagster
+
 demo: setup
 	$(BIN)/vulnbench demo
 
-test: setup
+test: compiled
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(PYTEST_FLAGS)
 
 test-data: setup
@@ -30,5 +34,5 @@ lint: setup
 docs: setup
 	$(BIN)/python -m docs.generate
 
-benchmarks: setup
+benchmarks: compiled
 	$(BIN)/python -m benchmarks $(ONLY)

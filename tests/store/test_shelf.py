@@ -11,7 +11,7 @@ from vulnbench_dagster.store.publisher import publish
 
 
 def everything(results):
-    return [(each.evaluation, each.scorecard, each.matches, each.outcome) for each in results]
+    return [(each.evaluation, each.scorecard, each.matches, each.findings, each.units) for each in results]
 
 
 @pytest.mark.parametrize("released", [False, True])

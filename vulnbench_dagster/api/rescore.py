@@ -12,7 +12,7 @@ from vulnbench_dagster.corpora.targets import find_target, remembered_targets, w
 from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.plan import check_scoring
 from vulnbench_dagster.engine.score import task_of
-from vulnbench_dagster.store.loading import load_outcome
+from vulnbench_dagster.store.loading import load_findings
 from vulnbench_dagster.store.selection import Selection
 
 ByTarget = dict[str, list[Evaluation]]
@@ -74,7 +74,7 @@ def _relabelled(context: Context, stored: ByTarget, labels: Path) -> tuple[Conte
     findings = [
         finding
         for evaluation in stored[target.name]
-        for finding in load_outcome(context.workspace, evaluation.evaluation_id).findings
+        for finding in load_findings(context.workspace, evaluation.evaluation_id)
     ]
     family.check_report(task_of(context, stored[target.name][0], findings))
     return context, stored

@@ -66,7 +66,7 @@ class CellResult:
 
     @property
     def findings(self) -> list[Finding]:
-        return [] if self.status == "failed" else self.stored.outcome.findings
+        return [] if self.status == "failed" else self.stored.findings
 
     def record(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "stored"}

@@ -37,13 +37,15 @@ def known_targets(workspace: Workspace) -> dict[str, Target]:
 
 
 def find_target(workspace: Workspace, name: str) -> Target:
+    if target := (bundled_targets() | declared_targets(workspace)).get(name):
+        return target
+    if (file := _memory_of(workspace, name)).exists():
+        return Target.model_validate_json(read_text(file))
     targets = known_targets(workspace)
-    if name not in targets and (app := catalog().spelling(name)):
+    if app := catalog().spelling(name):
         advice = f"Did you mean {app!r}?" if app in targets else f"`vulnbench targets add {app}` installs it."
         raise BadInput(f"Unknown target {name!r}. {advice}")
-    if name not in targets:
-        raise unknown("target", name, targets)
-    return targets[name]
+    raise unknown("target", name, targets)
 
 
 def without_lost_source(target: Target) -> Target:
@@ -55,9 +57,11 @@ def without_lost_source(target: Target) -> Target:
 def remember(workspace: Workspace, target: Target) -> None:
     """Keep a target that a command line described, so that the UI and later commands can name it."""
     if target.name not in bundled_targets() | declared_targets(workspace):
-        write_atomically(
-            workspace.state / "targets" / f"{fingerprint(target.name)}.json", target.model_dump_json()
-        )
+        write_atomically(_memory_of(workspace, target.name), target.model_dump_json())
+
+
+def _memory_of(workspace: Workspace, name: str) -> Path:
+    return workspace.state / "targets" / f"{fingerprint(name)}.json"
 
 
 def target_from(workspace: Workspace, name: str, table: Mapping[str, Any]) -> Target:

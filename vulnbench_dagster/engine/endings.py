@@ -6,7 +6,7 @@ from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.engine.prepare import PreparedScan, prepare_scan
 from vulnbench_dagster.engine.records import blank
 from vulnbench_dagster.engine.scope import NARROWING_KNOBS
-from vulnbench_dagster.store.loading import load_outcome
+from vulnbench_dagster.store.loading import load_units
 
 
 def why_stopped(context: Context, evaluation: Evaluation) -> str | None:
@@ -16,7 +16,7 @@ def why_stopped(context: Context, evaluation: Evaluation) -> str | None:
     # A declared tool that ran to its end has nothing to go on with, whatever it says of some file.
     if evaluation.status != "incomplete" or "tool_run" in evaluation.trace:
         return None
-    units = load_outcome(context.workspace, evaluation.evaluation_id).units
+    units = load_units(context.workspace, evaluation.evaluation_id)
     if not (failed := [unit for unit in units if unit.status == "failed"]):
         return None
     return (

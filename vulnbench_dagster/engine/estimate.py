@@ -24,7 +24,7 @@ from vulnbench_dagster.llm.conversation import Caps
 from vulnbench_dagster.llm.prices import Use
 from vulnbench_dagster.llm.rehearsal import Rehearsal
 from vulnbench_dagster.llm.session import total
-from vulnbench_dagster.store.loading import load_outcome
+from vulnbench_dagster.store.loading import load_findings
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ class CellRehearsal:
         needs_judge = context.family(self.cell.target).needs_judge
         if previous := current_evaluation(context, prepared, repeat):
             if needs_judge:
-                self._judge(previous, load_outcome(context.workspace, previous.evaluation_id).findings)
+                self._judge(previous, load_findings(context.workspace, previous.evaluation_id))
             return True
         scanned = available_scan(context, prepared.scan) if prepared.scan else None
         findings = self.findings(prepared, repeat, scanned.report if scanned else None)

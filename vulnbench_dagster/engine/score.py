@@ -20,7 +20,7 @@ from vulnbench_dagster.providers import find_model
 from vulnbench_dagster.scoring.base import Scored, Task
 from vulnbench_dagster.scoring.ceiling import with_recall_ceiling
 from vulnbench_dagster.stats.scorecards import for_whole_suite, intervals_of
-from vulnbench_dagster.store.loading import load_outcome
+from vulnbench_dagster.store.loading import load_findings
 from vulnbench_dagster.store.saving import save_labels, save_scorecard
 
 _COMMON_METRICS = ("tp", "fp", "fn", "tn", "precision", "recall", "f1", "fpr", "youden_j")
@@ -69,7 +69,7 @@ def _scored(
         draft = replace(draft, scoring_hash=wanted)
         if evaluation.has_result:
             if findings is None:
-                findings = load_outcome(context.workspace, evaluation.evaluation_id).findings
+                findings = load_findings(context.workspace, evaluation.evaluation_id)
             task = task_of(context, evaluation, findings)
             scored = family.score(task)
             if cwes := evaluation.trace.get("reportable_cwes"):

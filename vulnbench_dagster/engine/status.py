@@ -26,7 +26,7 @@ from vulnbench_dagster.engine.versions import condition_version, inputs_of, scor
 from vulnbench_dagster.llm.prices import Prices
 from vulnbench_dagster.plugins import plugins
 from vulnbench_dagster.scoring.base import Family
-from vulnbench_dagster.store.loading import load_outcome, newest_evaluation, newest_first, newest_scorecard
+from vulnbench_dagster.store.loading import load_units, newest_evaluation, newest_first, newest_scorecard
 from vulnbench_dagster.store.standing import standing
 
 _CHANGES = {
@@ -205,9 +205,7 @@ class Today:
         yield _without_answers(corpus).files
         listed = made.scope
         if not (listed or made.inputs):  # release 0.1 chose its files by other rules
-            listed = tuple(
-                each.unit for each in load_outcome(self.context.workspace, made.evaluation_id).units
-            )
+            listed = tuple(each.unit for each in load_units(self.context.workspace, made.evaluation_id))
         if listed and set(listed) <= set(corpus.all_files):
             yield listed
 

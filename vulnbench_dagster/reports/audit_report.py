@@ -87,7 +87,7 @@ def _by_severity(judged: Judged) -> str:
 def _project(result: Stored) -> Iterator[str]:
     labels = load_labels(result.workspace, result.evaluation.target, result.scorecard.label_hash)
     titles = {label.label_id: label.title or "" for label in labels}
-    findings = {index: each.title or each.message for index, each in enumerate(result.outcome.findings)}
+    findings = {index: each.title or each.message for index, each in enumerate(result.findings)}
     yield table(
         ("True finding", "Severity", "Ruling", "Reported as", "Why"),
         (

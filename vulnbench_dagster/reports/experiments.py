@@ -90,7 +90,7 @@ def thresholds_of(contender: Contender) -> list[float]:
     stated = [
         finding.confidence
         for each in contender.all_results
-        for finding in each.outcome.findings
+        for finding in each.findings
         if finding.is_alarm and finding.confidence is not None
     ]
     if not stated:

@@ -1,7 +1,7 @@
 """The standings of a workspace. The terminal, SQL, the report and the UI all show these."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 
 from vulnbench_dagster.core.errors import BadInput, unknown
@@ -57,7 +57,7 @@ def leaderboard_of(context: Context, targets: Sequence[str] = (), policy: str | 
     boards, dates = boards_of(shown), Dates.of(context.workspace)
     found = Leaderboard([standings_of(board, dates) for board in (*boards, *pools_of(boards))], past)
     if not (targets or policy):
-        note(context, results, list(map(asdict, found.rows)))
+        note(context, results, list(map(vars, found.rows)))
     keep_figures(each for board in boards for each in board.results)
     return found
 

@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 from vulnbench_dagster.core.evaluation import Evaluation
-from vulnbench_dagster.core.findings import Finding, Outcome, Unit
+from vulnbench_dagster.core.findings import Finding, Unit
 from vulnbench_dagster.core.labels import Label
 from vulnbench_dagster.core.scorecard import Match, MatchOutcome, Scorecard
 from vulnbench_dagster.core.workspace import Workspace
@@ -15,7 +15,7 @@ from vulnbench_dagster.reports.remembered import Figures
 from vulnbench_dagster.reports.unfinished import Unfinished, unfinished_of
 from vulnbench_dagster.scoring.families import families
 from vulnbench_dagster.stats.items import Run, as_counted
-from vulnbench_dagster.store.loading import load_labels, load_matches, load_outcome
+from vulnbench_dagster.store.loading import load_findings, load_labels, load_matches, load_units
 from vulnbench_dagster.store.log import entries
 from vulnbench_dagster.store.relations.evaluations import EVALUATIONS, FINDINGS, UNITS
 from vulnbench_dagster.store.relations.scores import MATCHES, SCORECARDS
@@ -70,10 +70,16 @@ class Stored:
         return load_matches(self.workspace, self.scorecard.scorecard_id)
 
     @cached_property
-    def outcome(self) -> Outcome:
+    def findings(self) -> list[Finding]:
         if self.batch and (id := self.evaluation.evaluation_id) in self.batch.findings:
-            return Outcome(self.batch.findings.of(id), self.batch.units.of(id))
-        return load_outcome(self.workspace, self.evaluation.evaluation_id)
+            return self.batch.findings.of(id)
+        return load_findings(self.workspace, self.evaluation.evaluation_id)
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        if self.batch and (id := self.evaluation.evaluation_id) in self.batch.units:
+            return self.batch.units.of(id)
+        return load_units(self.workspace, self.evaluation.evaluation_id)
 
     @cached_property
     def labels(self) -> list[Label]:
@@ -84,13 +90,13 @@ class Stored:
     def unfinished(self) -> Unfinished:
         if self.scorecard.status == "complete":
             return Unfinished()
-        return unfinished_of(self.outcome.units, self.labels, self.matches)
+        return unfinished_of(self.units, self.labels, self.matches)
 
     @cached_property
     def _whole(self) -> Run:
         matches = as_counted(self.matches, self.scorecard.family)
         has_strays = any(match.outcome == "FP" and match.label_id is None for match in matches)
-        return Run(matches, self.outcome.findings if has_strays else ())
+        return Run(matches, self.findings if has_strays else ())
 
     def run(self, scope: frozenset[str] | None = None, without: Unfinished | None = None) -> Run:
         """False alarms outside a narrower scope are left out, and so is all that is in `without`."""

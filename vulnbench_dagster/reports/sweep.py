@@ -46,4 +46,4 @@ def _task(context: Context, result: Stored) -> Task:
         raise BadInput(
             f"The labels of {target} have changed since it was scored. Run `vulnbench rescore` first."
         )
-    return task_of(context, result.evaluation, result.outcome.findings)
+    return task_of(context, result.evaluation, result.findings)

@@ -25,6 +25,6 @@ def members_of(context: Context, target: str) -> Iterator[Member]:
             )
             continue
         for each in contender.all_results:
-            findings = each.outcome.findings
+            findings = each.findings
             spots = {spot: [findings[n] for n in found] for spot, found in spots_of(findings, files).items()}
             yield Member(contender.name, each.evaluation, spots)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
@@ -70,18 +71,19 @@ def line_up(*sides: Sequence[Run]) -> list[Item]:
     runs = [run for side in sides for run in side]
     spans = list(pairwise(accumulate(map(len, sides), initial=0)))
 
-    def shares(flags: list[bool]) -> tuple[float, ...]:
+    @cache
+    def shares(*flags: bool) -> tuple[float, ...]:
         return tuple([sum(flags[start:end]) / (end - start) for start, end in spans])
 
     labelled, strays = zip(*(split_matches(run.matches) for run in runs), strict=True)
     items = []
     for key in sorted(set(labelled[0]).intersection(*labelled[1:])):
         row = labelled[0][key]
-        flags = shares([rows[key].outcome in ("TP", "FP") for rows in labelled])
+        flags = shares(*[rows[key].outcome in ("TP", "FP") for rows in labelled])
         kind: Kind = "real" if row.outcome in ("TP", "FN") else "safe"
         items.append(Item(kind, flags, row.category, row.case_id, key))
     for row, raised_by in _same_strays(runs, strays):
-        flags = shares([index in raised_by for index in range(len(runs))])
+        flags = shares(*[index in raised_by for index in range(len(runs))])
         items.append(Item("stray", flags, row.category, row.case_id))
     return items
 

@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from vulnbench_dagster.core.fingerprint import fingerprint
@@ -43,7 +43,7 @@ def save_look(
     look, before = Look(stale, standings, watched, _stamp(workspace, watched)), last_look(workspace)
     if look != before and (standings is not None or look.stamp != before.stamp):
         with suppress(PermissionError):  # a workspace that can only be read
-            write_atomically(workspace.state / _FILE, json.dumps(asdict(look)))
+            write_atomically(workspace.state / _FILE, json.dumps(vars(look)))
 
 
 def drop_look(workspace: Workspace) -> None:

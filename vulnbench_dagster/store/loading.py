@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import lru_cache
 from typing import Any, TypeVar, cast
 
@@ -26,7 +26,8 @@ Row = TypeVar("Row")
 def read_as(row_type: type[Row], entry: Entry, relation: Relation) -> list[Row]:
     kind: Any = row_type
     names = {field.name for field in fields(kind)}
-    return [kind(**{name: row[name] for name in names & row.keys()}) for row in entry.read(relation)]
+    own = replace(relation, columns=tuple(column for column in relation.columns if column.name in names))
+    return [kind(**row) for row in entry.read(own)]
 
 
 def _record(row_type: type[Row], entry: Entry, relation: Relation) -> Row:
@@ -66,8 +67,15 @@ def current_evaluations(workspace: Workspace) -> list[Evaluation]:
 
 
 def load_outcome(workspace: Workspace, evaluation_id: str) -> Outcome:
-    entry = _entry(workspace, "evaluation", evaluation_id)
-    return Outcome(read_as(Finding, entry, FINDINGS), read_as(Unit, entry, UNITS))
+    return Outcome(load_findings(workspace, evaluation_id), load_units(workspace, evaluation_id))
+
+
+def load_findings(workspace: Workspace, evaluation_id: str) -> list[Finding]:
+    return read_as(Finding, _entry(workspace, "evaluation", evaluation_id), FINDINGS)
+
+
+def load_units(workspace: Workspace, evaluation_id: str) -> list[Unit]:
+    return read_as(Unit, _entry(workspace, "evaluation", evaluation_id), UNITS)
 
 
 def newest_scorecard(workspace: Workspace, evaluation_id: str) -> Scorecard | None:

@@ -33,7 +33,7 @@ def read_files(relation: Relation, paths: list[str]) -> pl.DataFrame:
 def read_rows(relation: Relation, path: Path) -> list[dict[str, Any]]:
     """A column that the file lacks is left out, so that the row type's default applies."""
     try:
-        rows = pl.read_parquet(path, glob=False).to_dicts()
+        frame = pl.read_parquet(path, glob=False)
     except pl.exceptions.PolarsError as error:
         raise VulnbenchError(f"The log file {path} is damaged: {error}") from error
-    return restored(relation, rows)
+    return restored(relation, frame[[name for name in schema_of(relation) if name in frame]].to_dicts())

@@ -5,7 +5,7 @@ from typing import Any
 
 from vulnbench_dagster.core.errors import BadInput
 from vulnbench_dagster.core.evaluation import Evaluation
-from vulnbench_dagster.core.findings import Outcome
+from vulnbench_dagster.core.findings import Finding, Outcome
 from vulnbench_dagster.core.scorecard import Match
 from vulnbench_dagster.corpora.naming import name_from
 from vulnbench_dagster.reports.audit_report import audit_report
@@ -43,13 +43,13 @@ class AuditAgentExport(Exporter):
 
 def _rows(result: Stored) -> list[dict[str, Any]]:
     """The truths, then the false positives. Informational findings are neither."""
-    return [_row(match, result.outcome) for match in result.matches if match.outcome != "ignored"]
+    return [_row(match, result.findings) for match in result.matches if match.outcome != "ignored"]
 
 
-def _row(match: Match, outcome: Outcome) -> dict[str, Any]:
-    finding = None if match.finding_index is None else outcome.findings[match.finding_index]
+def _row(match: Match, findings: list[Finding]) -> dict[str, Any]:
+    finding = None if match.finding_index is None else findings[match.finding_index]
     # Counted as in the export for ScaBench, which leaves out the findings that a model rejected.
-    place = sum(each.is_alarm for each in outcome.findings[: match.finding_index]) if finding else -1
+    place = sum(each.is_alarm for each in findings[: match.finding_index]) if finding else -1
     return {
         "is_match": match.outcome == "TP",
         "is_partial_match": match.outcome == "partial",

@@ -74,9 +74,10 @@ class Mistakes:
         self.caveat = code.caveat
         self._code = code
         self._labels = {label.label_id: label for label in result.labels}
-        self._findings = result.outcome.findings
+        self._findings = result.findings
         self._files = code.files_of(each.file for each in self._findings if each.file)
-        self._troubles = {unit.unit: unit for unit in result.outcome.units if unit.status != "ok"}
+        units = () if result.evaluation.status == "complete" else result.units
+        self._troubles = {unit.unit: unit for unit in units if unit.status != "ok"}
         self._in_file = defaultdict(list)
         for index, finding in enumerate(self._findings):
             self._in_file[self._file_of(finding)].append(index)

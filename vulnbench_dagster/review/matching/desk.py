@@ -81,7 +81,7 @@ def _pairs(result: Stored) -> Iterator[Pair]:
     """The judge's matches show its false ones. The findings closest in wording show those that it missed."""
     if result.evaluation.trace.get("abridged") or not result.has_score:
         return
-    reported = {n: Reported(**shown(each)) for n, each in enumerate(result.outcome.findings) if each.is_alarm}
+    reported = {n: Reported(**shown(each)) for n, each in enumerate(result.findings) if each.is_alarm}
     wording = {n: _words(each.title, each.description) for n, each in reported.items()}
     matched = {each.label_id: each.finding_index for each in result.matches}
     for label in result.labels if reported else ():

@@ -55,7 +55,7 @@ def test_its_journal_is_kept_as_it_is_beside_compressed_calls(tally, workspace, 
     assert (workspace.state / "format").read_text() == "1\n"
     [_, second] = vb.Workspace().run(["B3"], repeats=2, **AS_THEN)
     assert len(provider.asked) == second.n_calls and list(workspace.state.glob("journal/*/*.gz"))
-    assert (workspace.state / "format").read_text() == "2\n"
+    assert (workspace.state / "format").read_text() == "3\n"
     assert {path: path.read_bytes() for path in before} == before
     assert len(vb.Workspace().sql("SELECT call_id FROM model_calls")) == earlier + second.n_calls
 

@@ -130,4 +130,4 @@ def test_a_rebuild_lets_go_of_each_batch(workspace, suite, stored, monkeypatch):
     workspace.database.unlink()
     publish(workspace)
     assert len(held) > 10
-    assert max(held) <= 2
+    assert max(held) <= filling._BATCHES_AHEAD + 1

@@ -27,10 +27,14 @@ from vulnbench_dagster.engine.prepare import prepare
 from vulnbench_dagster.store.format import claim_format
 
 LEAST_FILES = 200
-# Our own search path comes first, so that the worker runs this very code.
-_WORKER = (
-    f"import sys; sys.path[:] = sys.argv[2:]; from {__name__}.worker import main; main(int(sys.argv[1]))"
-)
+# It runs this very code, from our search path. Ctrl-C reaches it through us, also while it imports.
+_WORKER = f"""
+import signal, sys
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+sys.path[:] = sys.argv[2:]
+from {__name__}.worker import main
+main(int(sys.argv[1]))
+"""
 
 
 class HeadStart:
@@ -46,7 +50,7 @@ class HeadStart:
         self._line, theirs = Pipe()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-c", _WORKER, str(theirs.fileno()), *sys.path],
+                [sys.executable, "-P", "-c", _WORKER, str(theirs.fileno()), *sys.path],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
             )

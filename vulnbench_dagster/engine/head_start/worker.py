@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -57,7 +56,6 @@ class _Command(Progress):
 
 def main(descriptor: int) -> None:
     gc.set_threshold(100_000)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command passes it on
     command = _Command(line := Connection(descriptor))
     # Whatever goes wrong here happens again in the cell's step, which reports it.
     with suppress(_Stopped, Exception):

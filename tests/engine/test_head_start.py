@@ -1,5 +1,6 @@
 """A large cell's calls leave while Dagster starts."""
 
+import signal
 import subprocess
 import sys
 import threading
@@ -97,6 +98,20 @@ def test_when_the_worker_dies_the_step_repeats_only_the_calls_in_flight(provider
 
     before_dagster(monkeypatch, kill)
     assert (run()[0].status, len(provider.asked)) == ("complete", 8 + 2)
+
+
+def test_ctrl_c_stops_the_worker_before_the_command_has_heeded_it(provider, run, workers, monkeypatch):
+    go_on, after = hold_after_one(provider), []
+
+    def interrupt():
+        wait_until(lambda: len(provider.asked) == 3, "two calls in flight")
+        workers[0]._process.send_signal(signal.SIGINT)
+        time.sleep(SECONDS_TO_HEAR)
+        go_on.set()
+        after.append((workers[0].result(), len(provider.asked)))
+
+    before_dagster(monkeypatch, interrupt)
+    assert (run()[0].status, after, len(provider.asked)) == ("complete", [(None, 3)], 8)
 
 
 def test_the_worker_of_a_killed_command_makes_no_further_call(workspace, suite, provider):

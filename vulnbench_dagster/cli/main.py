@@ -7,6 +7,7 @@ import os
 import pkgutil
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
@@ -67,11 +68,20 @@ def run(arguments: Sequence[str]) -> int:
         return INTERRUPTED
 
 
+def _keep_interrupts(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finalizer, and the run would spend on. So it comes again."""
+    if issubclass(lost.exc_type, KeyboardInterrupt):
+        threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def main() -> None:
     # Dagster and the SDKs make a million objects that live until the exit. Searching them takes seconds.
     gc.set_threshold(100_000)
     # A script's background job starts with SIGINT ignored, and Dagster would then ignore SIGTERM too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    sys.unraisablehook = _keep_interrupts
     code = run(sys.argv[1:])
     gc.freeze()
     sys.exit(code)

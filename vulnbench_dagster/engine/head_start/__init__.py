@@ -27,7 +27,7 @@ from vulnbench_dagster.engine.prepare import prepare
 from vulnbench_dagster.store.format import claim_format
 
 LEAST_FILES = 200
-# It runs this very code, from our search path. Ctrl-C reaches it through us, also while it imports.
+# It runs this very code, from our search path. While it imports, Ctrl-C ends it through us.
 _WORKER = f"""
 import signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)

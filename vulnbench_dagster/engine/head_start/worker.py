@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -42,6 +43,9 @@ class _Command(Progress):
         with self._turn, suppress(OSError):  # `listen` ends the process
             self._line.send(message)
 
+    def stop(self, *_: object) -> None:
+        self._is_stopped = True
+
     def gate(self) -> None:
         if self._is_stopped:
             raise UnitError("failed", "not sent, as the run was stopped")
@@ -50,13 +54,14 @@ class _Command(Progress):
         """However the command ends, the system closes its end of the line."""
         with suppress(EOFError, OSError):
             while self._line.recv():
-                self._is_stopped = True
+                self.stop()
         os._exit(1)
 
 
 def main(descriptor: int) -> None:
     gc.set_threshold(100_000)
     command = _Command(line := Connection(descriptor))
+    signal.signal(signal.SIGINT, command.stop)  # Dagster makes the command wait with it for a step's start
     # Whatever goes wrong here happens again in the cell's step, which reports it.
     with suppress(_Stopped, Exception):
         request, cell = line.recv()

@@ -27,6 +27,7 @@ from vulnbench_dagster.engine.context import Context
 from vulnbench_dagster.imports.submissions import Submission
 from vulnbench_dagster.partitions import never_shown, partition_key, register
 from vulnbench_dagster.partitions.adoption import synchronize
+from vulnbench_dagster.plumbing.interrupts import heeding_interrupts
 from vulnbench_dagster.resources.instance import dagster_home, open_instance, storage_errors
 from vulnbench_dagster.resources.launch import Launch, run_config
 from vulnbench_dagster.store.publisher import publish
@@ -74,7 +75,7 @@ class Launcher:
         """One run; `ops` is the configuration of its steps."""
         self.inbox.clear()
         quiet = {"console": {"config": {"log_level": "DEBUG" if _is_debugging() else "CRITICAL"}}}
-        with self._cancelled_by_interrupt(run_id := run_id or str(uuid.uuid4())):
+        with self._cancelled_by_interrupt(run_id := run_id or str(uuid.uuid4())), heeding_interrupts():
             result = self.job.execute_in_process(
                 run_config=run_config(self.context.settings) | {"loggers": quiet, "ops": ops or {}},
                 instance=self.instance,
@@ -132,7 +133,7 @@ def launching(context: Context, submissions: Sequence[Submission] = ()) -> Itera
         try:
             yield launcher
         except BaseException:
-            with suppress(VulnbenchError, OSError):
+            with suppress(Exception):  # Ctrl-C may have cut an import short, and the next command publishes
                 publish(context.workspace)
             raise
         for reason in launcher.refresh().failures.values():

@@ -7,7 +7,6 @@ import os
 import pkgutil
 import signal
 import sys
-import threading
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
@@ -15,6 +14,7 @@ from cyclopts import App, CycloptsError, Parameter
 from vulnbench_dagster.cli import commands
 from vulnbench_dagster.cli.render.terminal import can_ask, complain
 from vulnbench_dagster.core.errors import BadInput, VulnbenchError
+from vulnbench_dagster.plumbing.interrupts import resend_if_dropped
 
 INTERRUPTED = 130
 
@@ -68,20 +68,12 @@ def run(arguments: Sequence[str]) -> int:
         return INTERRUPTED
 
 
-def _keep_interrupts(lost: "sys.UnraisableHookArgs") -> None:
-    """Python drops a Ctrl-C that lands in a finalizer, and the run would spend on. So it comes again."""
-    if issubclass(lost.exc_type, KeyboardInterrupt):
-        threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start()
-    else:
-        sys.__unraisablehook__(lost)
-
-
 def main() -> None:
     # Dagster and the SDKs make a million objects that live until the exit. Searching them takes seconds.
     gc.set_threshold(100_000)
     # A script's background job starts with SIGINT ignored, and Dagster would then ignore SIGTERM too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    sys.unraisablehook = _keep_interrupts
+    sys.unraisablehook = resend_if_dropped
     code = run(sys.argv[1:])
     gc.freeze()
     sys.exit(code)
